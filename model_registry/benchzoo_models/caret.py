@@ -1,0 +1,3 @@
+"""caret's methods that have no counterpart in the catalogue, and the nearest model to each."""
+
+NEAREST: dict[str, str] = {}

@@ -1,0 +1,1 @@
+from .probabilities import ScoreClassifier as ScoreClassifier

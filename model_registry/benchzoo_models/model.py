@@ -1,0 +1,204 @@
+"""One entry of the catalogue: what to fit, how to tune it, and what it needs."""
+
+import importlib
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, TypeVar, get_args
+
+from benchzoo_models.lazy import Lazy, resolve
+
+Inputs = Literal["scaled", "scaled_gaps", "ordinal", "ordinal_gaps", "last_value"]
+Params = dict[str, Any]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A table as one model meets it."""
+
+    rows: int
+    """Rows of the smallest training set."""
+    columns: int
+    """Columns after encoding. A single fold can have fewer."""
+    classes: int = 0
+    """0 for regression."""
+
+    @property
+    def task(self) -> str:
+        return "classification" if self.classes else "regression"
+
+
+def _for_shape(declared: T | Callable[[Shape], T], shape: Shape) -> T:
+    return declared(shape) if callable(declared) else declared
+
+
+@dataclass(frozen=True)
+class Path:
+    """A parameter whose values all come from one fit, listed simplest first.
+
+    `predict(estimator, X, y, X_new, values)` returns one array of predictions (or of class
+    probabilities) per value. It is a function or a `"module:name"`; by default it is the
+    estimator's own `predict_path(X, y, X_new, values)`. It may be asked for any subsequence of
+    the values, and must agree with separate fits.
+    """
+
+    parameter: str
+    values: Sequence[Any] | Callable[[Shape], Sequence[Any]]
+    predict: str | Callable[..., Any] | None = None
+
+    def predictions(self, estimator: Any, X: Any, y: Any, X_new: Any, values: list[Any]) -> Any:
+        if self.predict is None:
+            return estimator.predict_path(X, y, X_new, values)
+        predict = resolve(self.predict) if isinstance(self.predict, str) else self.predict
+        return predict(estimator, X, y, X_new, values)
+
+
+@dataclass(frozen=True)
+class Needs:
+    """When a model applies. The size limits save time, so naming the model lifts them."""
+
+    max_rows: int | None = None
+    max_columns: int | None = None
+    max_cells: int | None = None
+    instead: str = ""
+    """A model to suggest past the size limits."""
+    square_matrices: float = 0
+    """How many rows × rows matrices of doubles a fit holds at once."""
+    max_classes: int | None = None
+    target: Literal["any", "non-negative", "positive"] = "any"
+    library: str = ""
+    remedy: str = ""
+    """What to do when `library` does not import."""
+
+    def too_large(self, shape: Shape) -> str | None:
+        for size, limit, unit in (
+            (shape.rows, self.max_rows, "training rows"),
+            (shape.columns, self.max_columns, "encoded columns"),
+            (shape.rows * shape.columns, self.max_cells, "training cells"),
+        ):
+            if limit is not None and size > limit:
+                other = f", or use {self.instead}" if self.instead else ""
+                return (
+                    f"{size:,} {unit} are over its limit of {limit:,}; "
+                    f"name it in --models to run it anyway{other}"
+                )
+        return None
+
+    def unmet(self, shape: Shape, smallest_target: float, memory: float) -> str | None:
+        """Why no fit is possible, with the remedy."""
+        if self.max_classes is not None and shape.classes > self.max_classes:
+            return f"takes at most {self.max_classes} classes; merge classes to use it"
+        if not shape.classes and (
+            (self.target == "positive" and smallest_target <= 0)
+            or (self.target == "non-negative" and smallest_target < 0)
+        ):
+            return f"needs a {self.target} target; shift the target to use it"
+        if (wanted := self.square_matrices * 8 * shape.rows**2) > memory:
+            other = self.instead or "fewer rows"
+            return (
+                f"needs about {wanted / 1e9:.1f} GB and a worker has {memory / 1e9:.1f} GB; "
+                f"lower --jobs, or use {other}"
+            )
+        return None
+
+    def missing_library(self) -> str | None:
+        try:
+            if self.library:
+                importlib.import_module(self.library)
+        # A wheel whose native library is absent raises OSError or an error class of its own.
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0]
+            remedy = self.remedy or f"pip install {self.library}"
+            return f"{self.library} does not load ({cause}); {remedy}"
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A named regressor and/or classifier with its search space.
+
+    `space`, `defaults` and a path's values may be functions of the table's `Shape`. A parameter
+    of a nested estimator needs no `step__` prefix when its name is unique.
+    """
+
+    name: str
+    _: KW_ONLY
+    family: str = "custom"
+    label: str = ""
+    aliases: tuple[str, ...] = ()
+    regressor: Any = None
+    classifier: Any = None
+    space: Mapping[str, Any] | Callable[[Shape], Mapping[str, Any]] = field(default_factory=dict)
+    defaults: Mapping[str, Any] | Callable[[Shape], Mapping[str, Any]] = field(default_factory=dict)
+    """The first candidate. Parameters left out keep the estimator's own value."""
+    path: Path | None = None
+    simplest: tuple[str, ...] = ()
+    """Sort keys: `"depth"` if smaller is simpler, `"-penalty"` if larger is."""
+    inputs: Inputs = "scaled"
+    needs: Needs = Needs()
+    candidates: int | None = None
+    """Where tuning hardly matters: the most candidates that the standard preset tries."""
+    cost: float = 50
+    """Rough milliseconds per fit on 1,000 rows and 10 columns. It only orders the work."""
+    reference: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not re.fullmatch(r"\w[\w.+-]*", self.name):
+            raise ValueError(f"model name {self.name!r} may hold only letters, digits and _ . + -")
+        if self.regressor is None and self.classifier is None:
+            raise ValueError(f"model {self.name!r} needs a regressor or a classifier")
+        if self.inputs not in get_args(Inputs):
+            raise ValueError(f"model {self.name!r}: inputs must be one of {get_args(Inputs)}")
+        if isinstance(self.aliases, str) or isinstance(self.simplest, str):
+            raise ValueError(f"model {self.name!r}: aliases and simplest are tuples of names")
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return tuple(t for t in ("regression", "classification") if self.declared(t) is not None)
+
+    def declared(self, task: str) -> Any:
+        """The estimator, or its recipe, for a task."""
+        return self.regressor if task == "regression" else self.classifier
+
+    def space_for(self, shape: Shape) -> dict[str, Any]:
+        return dict(_for_shape(self.space, shape))
+
+    def defaults_for(self, shape: Shape) -> Params:
+        return dict(_for_shape(self.defaults, shape))
+
+    def path_for(self, shape: Shape) -> list[Any]:
+        """The path's distinct values as plain Python objects; empty without a path."""
+        values = _for_shape(self.path.values, shape) if self.path else ()
+        return list(dict.fromkeys(v.item() if hasattr(v, "item") else v for v in values))
+
+    def build(self, task: str, params: Mapping[str, Any], seed: int = 0) -> Any:
+        """A new, unfitted, single-threaded estimator. Every classifier gives probabilities."""
+        from sklearn.base import clone
+
+        declared = self.declared(task)
+        estimator = declared.create() if isinstance(declared, Lazy) else clone(declared)
+        _set_nested(estimator, params)
+        if task == "classification" and not hasattr(estimator, "predict_proba"):
+            estimator = Lazy(".probabilities:ScoreClassifier", estimator=estimator).create()
+        imposed = {"random_state": seed, "n_jobs": 1}
+        return estimator.set_params(
+            **{
+                key: imposed[leaf]
+                for key, value in estimator.get_params().items()
+                if (leaf := key.rpartition("__")[2]) in imposed
+                and not (leaf == "n_jobs" and value is None)
+            }
+        )
+
+
+def _set_nested(estimator: Any, params: Mapping[str, Any]) -> None:
+    if not params:
+        return
+    known = estimator.get_params()
+    for name, value in params.items():
+        matches = [name] if name in known else [key for key in known if key.endswith(f"__{name}")]
+        if len(matches) != 1:
+            problem = f"could be {' or '.join(matches)}" if matches else "is not a parameter"
+            raise ValueError(f"{name!r} {problem} of {type(estimator).__name__}")
+        estimator.set_params(**{matches[0]: value})

@@ -1,0 +1,71 @@
+"""Refuse a faulty model when it is added, without fitting it."""
+
+import json
+from typing import Any
+
+from benchzoo_models.lazy import Lazy
+from benchzoo_models.model import Model, Shape
+
+
+def vet(model: Model) -> None:
+    if model.needs.missing_library():
+        return  # A run lists it as skipped, with the remedy.
+    for task in model.tasks:
+        try:
+            _vet_task(model, Shape(rows=200, columns=10, classes=0 if task == "regression" else 2))
+        except Exception as error:
+            raise ValueError(f"model {model.name!r}: {error}") from error
+
+
+def _vet_task(model: Model, shape: Shape) -> None:
+    from sklearn.utils import get_tags
+
+    declared = model.declared(shape.task)
+    role = "classifier" if shape.classes else "regressor"
+    if isinstance(declared, type):
+        raise TypeError(f"its {role} is a class; pass an instance, {declared.__name__}()")
+    estimator = declared.create() if isinstance(declared, Lazy) else declared
+    for method in ("fit", "predict", "get_params", "set_params"):
+        if not hasattr(estimator, method):
+            raise TypeError(f"its {role} is no scikit-learn estimator: it has no {method}()")
+    kind = get_tags(estimator).estimator_type if hasattr(estimator, "__sklearn_tags__") else None
+    if kind not in (role, None):
+        raise TypeError(f"its {role} is a {kind}")
+
+    defaults = model.defaults_for(shape)
+    options = {name: _extremes(name, found) for name, found in model.space_for(shape).items()}
+    if model.path:
+        if model.path.parameter in options:
+            raise ValueError(f"{model.path.parameter!r} is both its path and in its space")
+        if model.path.predict is None and not hasattr(estimator, "predict_path"):
+            raise TypeError(f"its path needs a predict function, or a predict_path() on the {role}")
+        options[model.path.parameter] = model.path_for(shape)[:1]
+        if not options[model.path.parameter]:
+            raise ValueError("its path has no values")
+    try:
+        json.dumps([defaults, options])
+    except TypeError:
+        raise TypeError(
+            "candidates are stored as JSON, so tuned values are numbers, text or lists; "
+            "set other objects on the estimator itself"
+        ) from None
+    for params in (defaults, *(defaults | {n: v} for n, vs in options.items() for v in vs)):
+        _check_values(model.build(shape.task, params))
+
+
+def _extremes(name: str, distribution: Any) -> list[Any]:
+    from optuna.distributions import BaseDistribution
+
+    if not isinstance(distribution, BaseDistribution):
+        raise TypeError(
+            f"space[{name!r}] must be an Optuna distribution, such as FloatDistribution(0.1, 10) "
+            "or CategoricalDistribution([1, 2])"
+        )
+    found: Any = distribution
+    return list(found.choices) if hasattr(found, "choices") else [found.low, found.high]
+
+
+def _check_values(estimator: Any) -> None:
+    for part in (estimator, *estimator.get_params().values()):
+        if hasattr(part, "_parameter_constraints") and not isinstance(part, type):
+            part._validate_params()

@@ -1,0 +1,178 @@
+"""What every entry of the catalogue promises, checked from what it declares."""
+
+import itertools
+import warnings
+from functools import cache
+
+import numpy as np
+import pytest
+from optuna.distributions import CategoricalDistribution
+from sklearn.exceptions import ConvergenceWarning
+
+from benchzoo_models import Shape, default_registry
+from benchzoo_models.vetting import vet
+
+MODELS = [model for model in default_registry() if not model.needs.missing_library()]
+CASES = [
+    pytest.param(model, classes, id=f"{model.name}-{classes or 'regression'}")
+    for model in MODELS
+    for classes in (0, 2, 3)
+    if ("classification" if classes else "regression") in model.tasks
+    and classes <= (model.needs.max_classes or classes)
+]
+N_NEW = 60
+
+
+def make_table(kind, classes, model, seed=0):
+    rng = np.random.default_rng(seed)
+    n, p = {"tiny": (9, 2), "wide": (24, 60), "single": (40, 1)}.get(kind, (130, 5))
+    X = rng.normal(size=(n + N_NEW, p))
+    signal = 2 * X[:, 0] + X[:, -1] + 0.4 * rng.normal(size=len(X))
+    if kind == "curved":
+        signal += 2 * np.sin(2 * X[:, 1]) + X[:, 2] * X[:, 3]
+    if kind == "collinear":
+        X[:, 1], X[:, 2] = X[:, 0], X[:, 0] - X[:, 4]
+    if kind == "constant":
+        X[:n, 1], X[:, 2], X[:, 3] = 0, 0, X[:, 3] > 2
+    if kind == "blank":
+        X[:n] = 0
+    if kind == "gaps":
+        X[rng.random(X.shape) < 0.15] = np.nan if model.inputs.endswith("gaps") else 0
+    y = 1000 + 50 * signal
+    if classes:
+        y = np.searchsorted(np.quantile(signal[:n], np.arange(1, classes) / classes), signal)
+    if kind == "lone":
+        y[:n] = np.where(y[:n] == y[0], y[y != y[0]][0], y[:n]) if classes else y[0]
+        y[0] = ({*range(classes)} - {*y[:n]}).pop() if classes else y[0]
+    return X[:n], y[:n], X[n:], y[n:], Shape(n, p, classes)
+
+
+def first_candidate(model, shape):
+    params = model.defaults_for(shape)
+    if values := model.path_for(shape):
+        params[model.path.parameter] = values[len(values) // 2]
+    return params
+
+
+def fit(model, shape, params, X, y, seed=1):
+    estimator = model.build(shape.task, params, seed).fit(X.copy(), y.copy())
+    return estimator.predict_proba if shape.classes else estimator.predict
+
+
+def along_path(model, shape, params, X, y, X_new, values=None):
+    if not model.path:
+        return fit(model, shape, params, X, y)(X_new)[None]
+    estimator = model.build(shape.task, params, 1)
+    values = values or model.path_for(shape)
+    return np.asarray(model.path.predictions(estimator, X.copy(), y.copy(), X_new.copy(), values))
+
+
+def assert_valid(predictions, shape):
+    assert predictions.shape[1:] == ((N_NEW, shape.classes) if shape.classes else (N_NEW,))
+    assert np.isfinite(predictions).all()
+    if shape.classes:
+        assert predictions.min() >= 0
+        np.testing.assert_allclose(predictions.sum(axis=-1), 1, atol=1e-5)
+
+
+def squared_error(predictions, y, classes):
+    if classes:
+        return ((predictions - np.eye(classes)[y]) ** 2).sum(axis=-1).mean(axis=-1)
+    return ((predictions - y) ** 2).mean(axis=-1)
+
+
+@pytest.fixture(autouse=True)
+def strict_warnings():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+def test_declaration_is_whole(model):
+    vet(model)
+    assert model.label and model.reference
+    tuned = set()
+    for classes in (0, 2):
+        if (shape := Shape(200, 10, classes)).task in model.tasks:
+            tuned |= set(model.space_for(shape))
+            assert set(model.space_for(shape)) <= set(model.defaults_for(shape))
+    assert bool(model.simplest) or not tuned
+    assert {key.lstrip("-") for key in model.simplest} <= tuned | {
+        model.path and model.path.parameter
+    }
+
+
+@pytest.mark.parametrize(("model", "classes"), CASES)
+def test_awkward_tables_give_valid_predictions(model, classes):
+    for kind in ("tiny", "single", "wide", "collinear", "constant", "blank", "gaps", "lone"):
+        X, y, X_new, _, shape = make_table(kind, classes, model)
+        assert_valid(along_path(model, shape, model.defaults_for(shape), X, y, X_new), shape)
+
+
+@pytest.mark.parametrize(("model", "classes"), CASES)
+def test_corners_of_the_space_give_valid_predictions(model, classes):
+    for kind, end in itertools.product(("tiny", "wide"), (0, -1)):
+        X, y, X_new, _, shape = make_table(kind, classes, model)
+        corner = {
+            name: (d.choices if isinstance(d, CategoricalDistribution) else (d.low, d.high))[end]
+            for name, d in model.space_for(shape).items()
+        }
+        params = model.defaults_for(shape) | corner
+        assert_valid(along_path(model, shape, params, X, y, X_new), shape)
+
+
+@pytest.mark.parametrize(("model", "classes"), CASES)
+def test_a_prediction_depends_on_the_seed_and_its_own_row_alone(model, classes):
+    X, y, X_new, _, shape = make_table("gaps", classes, model)
+    params = first_candidate(model, shape)
+    predict = fit(model, shape, params, X, y)
+    together = predict(X_new)
+    np.testing.assert_array_equal(together, fit(model, shape, params, X, y)(X_new))
+    alone = np.concatenate([predict(X_new[i : i + 1]) for i in range(4)])
+    np.testing.assert_allclose(alone, together[:4], rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize(("model", "classes"), CASES)
+def test_beats_the_baseline_on_a_plain_signal(model, classes):
+    X, y, X_new, y_new, shape = make_table("plain", classes, model)
+    predictions = along_path(model, shape, model.defaults_for(shape), X, y, X_new)
+    constant = np.bincount(y) / len(y) if classes else y.mean()
+    best = squared_error(predictions, y_new, classes).min()
+    assert best < 0.75 * squared_error(constant, y_new, classes)
+
+
+@pytest.mark.parametrize(("model", "classes"), [case for case in CASES if case.values[0].path])
+def test_path_equals_separate_fits(model, classes):
+    X, y, X_new, _, shape = make_table("curved", classes, model)
+    params, values = model.defaults_for(shape), model.path_for(shape)
+    whole = along_path(model, shape, params, X, y, X_new)
+    assert len(whole) == len(values)
+    tolerance = 2e-3 * (1 if classes else y.std())
+    for index in {0, len(values) // 2, len(values) - 1}:
+        separate = fit(model, shape, params | {model.path.parameter: values[index]}, X, y)(X_new)
+        np.testing.assert_allclose(whole[index], separate, atol=tolerance, rtol=0)
+        part = along_path(model, shape, params, X, y, X_new, [values[index]])
+        np.testing.assert_allclose(part[0], separate, atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize("classes", [0, 2])
+def test_no_two_entries_predict_alike(classes):
+    @cache
+    def tuned_predictions(model, kind):
+        X, y, X_new, y_new, shape = make_table(kind, classes, model, seed=3)
+        predictions = along_path(model, shape, model.defaults_for(shape), X, y, X_new)
+        best = predictions[squared_error(predictions, y_new, classes).argmin()]
+        return best / (1 if classes else y.std())
+
+    models = [case.values[0] for case in CASES if case.values[1] == classes]
+    twins = [
+        (a.name, b.name)
+        for a, b in itertools.combinations(models, 2)
+        if all(
+            np.allclose(tuned_predictions(a, kind), tuned_predictions(b, kind), rtol=0, atol=1e-3)
+            for kind in ("curved", "wide", "collinear")
+        )
+    ]
+    assert not twins
