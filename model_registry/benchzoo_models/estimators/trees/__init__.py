@@ -1,0 +1,1 @@
+"""Trees, forests, boosting and rules."""

@@ -1,0 +1,144 @@
+"""LightGBM's three boosters through its native interface: plain, with dropout, linear leaves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import lightgbm
+import numpy as np
+
+from benchzoo_models.estimators.base import Array, centre_and_scale, generator
+from benchzoo_models.estimators.trees.staged import (
+    Staged,
+    StagedClassifier,
+    StagedRegressor,
+    through_link,
+)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _LightGBM(Staged):
+    allows_gaps: ClassVar[bool] = True
+
+    n_trees: int = 200
+    learning_rate: float = 0.1
+    max_leaves: int = 16
+    min_leaf: int = 5
+    subsample: float = 0.8
+    column_share: float = 0.8
+    l2: float = 1.0
+    random_state: Any = None
+
+    def _settings(self, n_rows: int) -> dict[str, Any]:
+        return {
+            "objective": {0: "l2", 2: "binary"}.get(self._n_classes, "multiclass"),
+            "num_class": self._n_classes if self._n_classes > 2 else 1,
+            "learning_rate": self.learning_rate,
+            "num_leaves": self.max_leaves,
+            "min_data_in_leaf": self.min_leaf,
+            # LightGBM refuses an empty subsample.
+            "bagging_fraction": max(self.subsample, min(1.0, 2 / n_rows)),
+            "bagging_freq": 1,
+            "feature_fraction": self.column_share,
+            "lambda_l2": self.l2,
+            "max_bin": int(np.clip(n_rows // 8, 31, 255)),
+            "seed": int(generator(self.random_state).integers(2**31)),
+            # Left alone, LightGBM picks a layout by timing both, and rounding follows the clock.
+            "force_col_wise": True,
+            "deterministic": True,
+            "num_threads": 1,
+            "verbosity": -1,
+        }
+
+    def _rounds(self, X: Array, y: Array) -> Iterator[int]:
+        settings = self._settings(len(X))
+        self.booster_ = lightgbm.Booster(settings, lightgbm.Dataset(X, y, params=settings))
+        for done in range(1, self.n_trees + 1):
+            self.booster_.update()
+            yield done
+        self.booster_.free_dataset()
+
+    def _grow(self, X: Array, y: Array) -> None:
+        for _ in self._rounds(X, y):
+            pass
+
+    def _scores(self, X: Array, **rounds: Any) -> Array:
+        scores = self.booster_.predict(X, raw_score=True, num_threads=1, **rounds)
+        return np.reshape(scores, (len(X), -1))
+
+    def _outputs(self, X: Array) -> Array:
+        return through_link(self._scores(X), self._n_classes)
+
+    def _path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+        # A round that finds no split adds no tree, so rounds cannot be counted afterwards.
+        self.n_trees = values[-1]
+        return np.array([self._outputs(X_new) for done in self._rounds(X, y) if done in values])
+
+
+class LightGBMRegressor(_LightGBM, StagedRegressor):
+    """LightGBM (Ke et al. 2017) on one thread, with a standardised target.
+
+    `n_trees` rounds at `learning_rate` grow trees, best leaf first, of `max_leaves` leaves with
+    `min_leaf` rows each, on a `subsample` of the rows and a `column_share` of the columns. Leaf
+    values have the ridge penalty `l2`. Columns get one bin per 8 rows, from 31 to 255.
+    """
+
+
+class LightGBMClassifier(_LightGBM, StagedClassifier):
+    """`LightGBMRegressor` with the logistic or softmax loss."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Dart(_LightGBM):
+    learning_rate: float = 0.3
+    drop_rate: float = 0.05
+
+    def _settings(self, n_rows: int) -> dict[str, Any]:
+        return super()._settings(n_rows) | {"boosting": "dart", "drop_rate": self.drop_rate}
+
+
+class DartRegressor(_Dart, StagedRegressor):
+    """Boosting with dropout (Rashmi and Gilad-Bachrach 2015), as LightGBM implements it.
+
+    Half of the rounds leave out a share `drop_rate` of the earlier trees. The other parameters
+    are those of `LightGBMRegressor`.
+    """
+
+
+class DartClassifier(_Dart, StagedClassifier):
+    """`DartRegressor` with the logistic or softmax loss."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _LinearLeaf(_LightGBM):
+    allows_gaps: ClassVar[bool] = False
+
+    max_leaves: int = 8
+    slope_l2: float = 3.0
+
+    def _settings(self, n_rows: int) -> dict[str, Any]:
+        return super()._settings(n_rows) | {"linear_tree": True, "linear_lambda": self.slope_l2}
+
+    def _rounds(self, X: Array, y: Array) -> Iterator[int]:
+        self.range_ = X.min(axis=0), X.max(axis=0)
+        self.column_centres_, self.column_scales_ = centre_and_scale(X)
+        return super()._rounds(self._standardised(X), y)
+
+    def _scores(self, X: Array, **rounds: Any) -> Array:
+        return super()._scores(self._standardised(X), **rounds)
+
+    def _standardised(self, X: Array) -> Array:
+        return (np.clip(X, *self.range_) - self.column_centres_) / self.column_scales_
+
+
+class LinearLeafRegressor(_LinearLeaf, StagedRegressor):
+    """Boosted trees with a linear model in each leaf (Shi, Li and Li 2019), by LightGBM.
+
+    Slopes are on standardised columns and have the ridge penalty `slope_l2`. New values are
+    clipped to each column's training range. The other parameters are those of
+    `LightGBMRegressor`.
+    """
+
+
+class LinearLeafClassifier(_LinearLeaf, StagedClassifier):
+    """`LinearLeafRegressor` with the logistic or softmax loss."""

@@ -1,0 +1,77 @@
+"""What the tree models share: one class per method, serving both tasks and a whole path."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Staged:
+    """A method whose one fit predicts for several values of the parameter `path`.
+
+    A subclass writes `_grow` and `_stages`. It sees a standardised target, or class codes.
+    """
+
+    path: ClassVar[str] = "n_trees"
+
+    def _grow(self, X: Array, y: Array) -> None:
+        raise NotImplementedError
+
+    def _stages(self, X: Array, values: Sequence[Any]) -> Array:
+        """Values × rows × outputs: one output, or a probability per class."""
+        raise NotImplementedError
+
+    def _path(self, X: Array, y: Array, X_new: Array, values: Sequence[Any]) -> Array:
+        # Paths run simplest first, so the last value's fit holds the others.
+        setattr(self, self.path, values[-1])
+        self._grow(X, y)
+        return self._stages(X_new, values)
+
+    def _outputs(self, X: Array) -> Array:
+        return self._stages(X, [getattr(self, self.path)])[0]
+
+    @property
+    def _n_classes(self) -> int:
+        return len(getattr(self, "classes_", ()))
+
+
+class StagedRegressor(Staged, Regressor):
+    def _fit(self, X: Array, y: Array) -> None:
+        self.centre_, self.scale_ = centre_and_scale(y)
+        self._grow(X, (y - self.centre_) / self.scale_)
+
+    def _predict(self, X: Array) -> Array:
+        return self.centre_ + self.scale_ * self._outputs(X)[:, 0]
+
+    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[Any]) -> Array:
+        """Predictions for `X_new` at each value of the path, listed simplest first."""
+        centre, scale = centre_and_scale(y)
+        return centre + scale * copy(self)._path(X, (y - centre) / scale, X_new, values)[..., 0]
+
+
+class StagedClassifier(Staged, Classifier):
+    def _fit(self, X: Array, y: Array) -> None:
+        self._grow(X, y)
+
+    def _predict_proba(self, X: Array) -> Array:
+        return self._outputs(X)
+
+    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[Any]) -> Array:
+        """Probabilities for `X_new` at each value of the path, listed simplest first."""
+        fitted = copy(self)
+        fitted.classes_, codes = np.unique(y, return_inverse=True)
+        return fitted._path(X, codes, X_new, values)
+
+
+def through_link(scores: Array, n_classes: int) -> Array:
+    """Additive scores as outputs. Two classes have one score, the log odds of the second."""
+    scores = np.asarray(scores, dtype=np.float64)
+    if n_classes == 2:
+        return expit(np.concatenate([-scores, scores], axis=-1))
+    return softmax(scores, axis=-1) if n_classes else scores

@@ -1,0 +1,72 @@
+"""XGBoost through its native interface, which costs less per fit than its scikit-learn one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import xgboost
+
+from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.trees.staged import (
+    Staged,
+    StagedClassifier,
+    StagedRegressor,
+    through_link,
+)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _XGBoost(Staged):
+    allows_gaps: ClassVar[bool] = True
+
+    n_trees: int = 200
+    learning_rate: float = 0.1
+    max_depth: int = 4
+    min_child_weight: float = 1.0
+    subsample: float = 0.8
+    column_share: float = 0.8
+    l2: float = 1.0
+    random_state: Any = None
+
+    def _grow(self, X: Array, y: Array) -> None:
+        objective: dict[str, Any] = {
+            0: {"objective": "reg:squarederror"},
+            2: {"objective": "binary:logistic"},
+        }.get(self._n_classes, {"objective": "multi:softprob", "num_class": self._n_classes})
+        settings = objective | {
+            "eta": self.learning_rate,
+            "max_depth": self.max_depth,
+            "min_child_weight": self.min_child_weight,
+            "subsample": self.subsample,
+            "colsample_bytree": self.column_share,
+            "lambda": self.l2,
+            "max_bin": int(np.clip(len(X) // 8, 32, 256)),
+            "seed": int(generator(self.random_state).integers(2**31)),
+            "nthread": 1,
+        }
+        table = xgboost.DMatrix(X, y, nthread=1)
+        booster = xgboost.Booster(settings, [table])
+        for iteration in range(self.n_trees):
+            booster.update(table, iteration)
+        self.booster_ = booster.reset()
+
+    def _stages(self, X: Array, values: Sequence[int]) -> Array:
+        margins = [
+            self.booster_.inplace_predict(X, iteration_range=(0, n), predict_type="margin")
+            for n in values
+        ]
+        return through_link(np.reshape(margins, (len(values), len(X), -1)), self._n_classes)
+
+
+class XGBoostRegressor(_XGBoost, StagedRegressor):
+    """XGBoost (Chen and Guestrin 2016) on one thread, with a standardised target.
+
+    `n_trees` rounds at `learning_rate` grow trees of `max_depth` on a `subsample` of the rows and
+    a `column_share` of the columns. A leaf's Hessians sum to `min_child_weight` or more, and its
+    value has the ridge penalty `l2`. Columns get one bin per 8 rows, from 32 to 256.
+    """
+
+
+class XGBoostClassifier(_XGBoost, StagedClassifier):
+    """`XGBoostRegressor` with the logistic or softmax loss."""
