@@ -1,0 +1,1 @@
+"""MARS, additive models, componentwise boosting and projection pursuit."""

@@ -1,0 +1,78 @@
+"""Multivariate adaptive regression splines."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from benchzoo_models.estimators.base import Array, Regressor
+from benchzoo_models.estimators.splines.knots import knot_grid
+from benchzoo_models.estimators.splines.mars_terms import MarsTerms
+from benchzoo_models.estimators.splines.reach import Reach
+
+_MAX_KNOTS = 100
+
+
+class MarsBase(BaseEstimator):
+    """The parameters and the choice of terms, for every estimator built on one MARS fit."""
+
+    def __init__(
+        self, degree: int = 1, max_terms: int = 21, n_terms: int | None = None, tol: float = 1e-4
+    ) -> None:
+        self.degree = degree
+        self.max_terms = max_terms
+        self.n_terms = n_terms
+        self.tol = tol
+
+    def _grow(self, X: Array, Y: Array) -> None:
+        grid = knot_grid(X, _MAX_KNOTS)
+        self._reach = Reach.of(X)
+        self._mars = MarsTerms(X, Y, np.ones(len(X)), grid, self.degree, self.max_terms, self.tol)
+
+    def _choose_terms(self, X: Array, Y: Array) -> None:
+        self._grow(X, Y)
+        self.n_terms_ = self._mars.size(self.n_terms)
+        self.gcv_ = float(self._mars.gcv()[self.n_terms_ - 1])
+        self._kept = self._mars.kept(self.n_terms_)
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])])
+        self.terms_ = [self._mars.label(term, names) for term in self._kept]
+
+    def _basis(self, X: Array) -> Array:
+        return self._mars.basis(self._reach.hold(X))
+
+
+class MARSRegressor(MarsBase, Regressor):
+    """Multivariate adaptive regression splines (Friedman 1991).
+
+    A forward pass adds mirrored pairs of hinges, each times a term already there, and a backward
+    pass drops the least useful terms. Departures from the paper: knots come from about 100
+    quantiles of a column; a product keeps twice the usual distance from the ends of its data;
+    the fit stays piecewise linear; and it levels off a tenth of a column's range beyond the
+    training rows.
+
+    Parameters
+    ----------
+    degree : the most hinges in one product; 1 gives an additive model.
+    max_terms : where the forward pass stops, the intercept included; at most half the rows.
+    n_terms : terms left after pruning, the intercept included; None lets GCV choose.
+    tol : the forward pass also stops when a step adds less than this to R².
+
+    Attributes
+    ----------
+    terms_ : the terms as text, such as "h(age - 28) * h(180 - water)", with h(u) = max(0, u).
+    term_coef_, intercept_ : a coefficient for each of `terms_`, and the constant.
+    n_terms_, gcv_ : the size after pruning, and its generalised cross-validation error.
+    """
+
+    def _fit(self, X: Array, y: Array) -> None:
+        self._choose_terms(X, y[:, None])
+        coefs = self._mars.coefs[self.n_terms_ - 1, :, 0]
+        self.intercept_, self.term_coef_ = float(coefs[0]), coefs[self._kept]
+
+    def _predict(self, X: Array) -> Array:
+        return self._basis(X)[:, self._kept] @ self.term_coef_ + self.intercept_
+
+    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+        """Predictions for each value of `n_terms`."""
+        self._grow(X, y[:, None])
+        return self._mars.fitted(self._reach.hold(X_new), values)[:, :, 0]
