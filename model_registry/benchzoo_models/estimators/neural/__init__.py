@@ -1,0 +1,1 @@
+"""Neural networks: trained by backpropagation, on a fixed basis, or from prototypes."""
