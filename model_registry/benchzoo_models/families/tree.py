@@ -2,18 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 from optuna.distributions import FloatDistribution, IntDistribution
 
 from benchzoo_models.lazy import Lazy
 from benchzoo_models.model import Model, Needs, Path, Shape
 
-ROUNDS = (5, 10, 15, 20, 30, 40, 55, 75, 100, 130, 160, 200, 250, 300, 400)
 
-
-def _both(stem: str) -> dict[str, Any]:
+def both_tasks(stem: str, **arguments: Any) -> dict[str, Any]:
     return {
-        "regressor": Lazy(f".trees.{stem}Regressor"),
-        "classifier": Lazy(f".trees.{stem}Classifier"),
+        "regressor": Lazy(f".trees.{stem}Regressor", **arguments),
+        "classifier": Lazy(f".trees.{stem}Classifier", **arguments),
     }
 
 
@@ -21,56 +20,249 @@ def _native(library: str) -> Needs:
     return Needs(library=library, remedy=f"pip install {library}; on macOS, brew install libomp")
 
 
-def _booster_space(shape: Shape) -> dict[str, Any]:
+def _rounds(most: int) -> Path:
+    """Tree counts. Classes need fewer, because the deviance overfits sooner."""
+    return Path(
+        "n_trees",
+        lambda shape: np.geomspace(5, most // 2 if shape.classes else most, 20).round().astype(int),
+    )
+
+
+def _leaf_size(shape: Shape, lowest: int = 1) -> IntDistribution:
+    return IntDistribution(lowest, int(np.clip(shape.rows // 8, lowest + 1, 50)), log=True)
+
+
+def _usual_leaf(shape: Shape) -> int:
+    return int(np.clip(shape.rows // 20, 1, 5 if shape.rows < 5000 else 20))
+
+
+def _complexities(shape: Shape) -> list[float]:
+    """Down to a split that explains about a hundredth of one row's share of the variance."""
+    return [float(f"{value:.3g}") for value in np.geomspace(0.2, 0.01 / shape.rows, 25)]
+
+
+def _boosting(shape: Shape, slowest: float = 0.02, fastest: float = 0.25) -> dict[str, Any]:
     return {
-        "learning_rate": FloatDistribution(0.02, 0.3, log=True),
+        "learning_rate": FloatDistribution(slowest, fastest, log=True),
         "subsample": FloatDistribution(0.5, 1.0),
-        "column_share": FloatDistribution(0.3, 1.0),
+        "column_share": FloatDistribution(0.1 if shape.columns > 30 else 0.3, 1.0),
     }
 
 
-BOOSTER = {"learning_rate": 0.1, "subsample": 0.8, "column_share": 0.8}
+def _usual_boosting(shape: Shape, rate: float = 0.08) -> dict[str, Any]:
+    """Small tables overfit within a few rounds, so they start slower."""
+    return {
+        "learning_rate": rate / 2 if shape.rows < 500 else rate,
+        "subsample": 0.7,
+        "column_share": 0.3 if shape.columns > 30 else 0.7,
+    }
+
+
+def _leafwise(shape: Shape, most: int) -> dict[str, Any]:
+    return {
+        "max_leaves": IntDistribution(3, most * (4 if shape.rows > 10_000 else 1), log=True),
+        "min_leaf": _leaf_size(shape, 2),
+    }
+
+
+def _usual_leafwise(shape: Shape, leaves: int) -> dict[str, Any]:
+    return {
+        "max_leaves": leaves * (2 if shape.rows > 10_000 else 1),
+        "min_leaf": max(2, _usual_leaf(shape)),
+    }
+
+
+MODEL_TREE = Lazy(".trees.model_tree:ModelTreeRegressor")
 
 MODELS = [
     Model(
         "cart",
         family="tree",
         label="CART",
-        regressor=Lazy("sklearn.tree:DecisionTreeRegressor"),
-        classifier=Lazy("sklearn.tree:DecisionTreeClassifier"),
-        space={"min_samples_leaf": IntDistribution(1, 30, log=True)},
-        defaults={"min_samples_leaf": 5},
-        simplest=("-min_samples_leaf",),
+        aliases=("rpart", "rpart1SE", "rpart2"),
+        **both_tasks("single:Cart"),
+        space=lambda shape: {"min_leaf": _leaf_size(shape)},
+        defaults=lambda shape: {"min_leaf": _usual_leaf(shape)},
+        path=Path("complexity", _complexities),
+        simplest=("-complexity", "-min_leaf"),
         inputs="ordinal",
-        cost=3,
-        reference="Breiman et al. (1984). Classification and Regression Trees. Wadsworth.",
+        candidates=6,
+        cost=1,
+        reference="Breiman, Friedman, Olshen and Stone (1984). Classification and Regression "
+        "Trees. Wadsworth.",
+    ),
+    Model(
+        "conditional_tree",
+        family="tree",
+        label="Conditional inference tree",
+        aliases=("ctree", "ctree2"),
+        **both_tasks("single:ConditionalTree"),
+        space=lambda shape: {"min_leaf": _leaf_size(shape)},
+        defaults=lambda shape: {"min_leaf": _usual_leaf(shape)},
+        path=Path("alpha", (1e-4, 1e-3, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 0.95)),
+        simplest=("alpha", "-min_leaf"),
+        inputs="ordinal",
+        candidates=6,
+        cost=1,
+        reference="Hothorn, Hornik and Zeileis (2006). Unbiased recursive partitioning: a "
+        "conditional inference framework. Journal of Computational and Graphical Statistics 15, "
+        "651–674.",
+    ),
+    Model(
+        "model_tree",
+        family="tree",
+        label="M5 model tree",
+        aliases=("M5",),
+        regressor=MODEL_TREE,
+        classifier=Lazy(".probabilities:ScoreClassifier", estimator=MODEL_TREE, folds=3),
+        space=lambda shape: {
+            "min_leaf": _leaf_size(shape, 2),
+            "penalty": FloatDistribution(0.5, 8, log=True),
+        },
+        defaults=lambda shape: {"min_leaf": max(2, _usual_leaf(shape)), "penalty": 2.0},
+        path=Path("smoothing", (250, 120, 60, 40, 25, 15, 10, 6, 3, 0)),
+        simplest=("-penalty", "-min_leaf", "-smoothing"),
+        inputs="ordinal",
+        needs=Needs(max_cells=10_000_000, instead="linear_leaf_boosting"),
+        candidates=8,
+        cost=2,
+        reference="Quinlan (1992). Learning with continuous classes. Proceedings of the 5th "
+        "Australian Joint Conference on Artificial Intelligence, 343–348.",
+    ),
+    Model(
+        "gbm",
+        family="tree",
+        label="Stochastic gradient boosting",
+        aliases=("bstTree",),
+        **both_tasks("gbm:Gbm"),
+        space=lambda shape: (
+            _boosting(shape, 0.01, 0.2)
+            | {"max_depth": IntDistribution(1, 7), "min_leaf": _leaf_size(shape, 2)}
+        ),
+        defaults=lambda shape: (
+            _usual_boosting(shape, 0.06) | {"max_depth": 4, "min_leaf": max(2, _usual_leaf(shape))}
+        ),
+        path=_rounds(700),
+        simplest=("max_depth", "n_trees"),
+        inputs="ordinal",
+        cost=50,
+        reference="Friedman (2002). Stochastic gradient boosting. "
+        "Computational Statistics & Data Analysis 38, 367–378.",
+    ),
+    Model(
+        "adaboost",
+        family="tree",
+        label="AdaBoost",
+        aliases=("AdaBoost.M1", "ada"),
+        **both_tasks("adaboost:AdaBoost"),
+        space=lambda shape: {
+            "learning_rate": FloatDistribution(*(0.02, 1) if shape.classes else (0.1, 2), log=True),
+            "max_depth": IntDistribution(*(1, 6) if shape.classes else (3, 14)),
+        },
+        defaults=lambda shape: {
+            "learning_rate": 0.2 if shape.classes else 1.0,
+            "max_depth": 2 if shape.classes else 9,
+        },
+        path=Path(
+            "n_trees",
+            lambda shape: np.geomspace(3, 300 if shape.classes else 100, 12).round().astype(int),
+        ),
+        simplest=("max_depth", "n_trees"),
+        inputs="ordinal",
+        candidates=8,
+        cost=25,
+        reference="Freund and Schapire (1997). A decision-theoretic generalization of on-line "
+        "learning and an application to boosting. Journal of Computer and System Sciences 55, "
+        "119–139.",
     ),
     Model(
         "xgboost",
         family="tree",
         label="XGBoost",
-        **_both("xgb:XGBoost"),
-        space=lambda shape: _booster_space(shape) | {"max_depth": IntDistribution(2, 8)},
-        defaults=BOOSTER | {"max_depth": 4},
-        path=Path("n_trees", ROUNDS),
+        aliases=("xgbTree",),
+        **both_tasks("xgb:XGBoost"),
+        space=lambda shape: (
+            _boosting(shape)
+            | {
+                "max_depth": IntDistribution(1, 7),
+                "min_child_weight": FloatDistribution(
+                    *(0.2, 5) if shape.classes else (1, 20), log=True
+                ),
+                "l2": FloatDistribution(0.1, 20, log=True),
+            }
+        ),
+        defaults=lambda shape: (
+            _usual_boosting(shape) | {"max_depth": 4, "min_child_weight": 1.0, "l2": 1.0}
+        ),
+        path=_rounds(500),
         simplest=("max_depth", "n_trees"),
         inputs="ordinal_gaps",
         needs=_native("xgboost"),
-        cost=80,
-        reference="Chen and Guestrin (2016). XGBoost: a scalable tree boosting system. KDD.",
+        cost=65,
+        reference="Chen and Guestrin (2016). XGBoost: a scalable tree boosting system. Proceedings "
+        "of the 22nd ACM SIGKDD Conference on Knowledge Discovery and Data Mining, 785–794.",
     ),
     Model(
         "lightgbm",
         family="tree",
         label="LightGBM",
-        **_both("lgbm:LightGBM"),
-        space=lambda shape: _booster_space(shape) | {"max_leaves": IntDistribution(3, 32)},
-        defaults=BOOSTER | {"max_leaves": 16},
-        path=Path("n_trees", ROUNDS),
+        **both_tasks("lgbm:LightGBM"),
+        space=lambda shape: (
+            _boosting(shape) | _leafwise(shape, 32) | {"l2": FloatDistribution(0.1, 20, log=True)}
+        ),
+        defaults=lambda shape: _usual_boosting(shape) | _usual_leafwise(shape, 12) | {"l2": 1.0},
+        path=_rounds(500),
         simplest=("max_leaves", "n_trees"),
         inputs="ordinal_gaps",
         needs=_native("lightgbm"),
-        cost=80,
-        reference="Ke et al. (2017). LightGBM. NeurIPS 30.",
+        cost=60,
+        reference="Ke et al. (2017). LightGBM: a highly efficient gradient boosting decision tree. "
+        "Advances in Neural Information Processing Systems 30, 3146–3154.",
+    ),
+    Model(
+        "dart",
+        family="tree",
+        label="Boosting with dropout",
+        aliases=("xgbDART",),
+        **both_tasks("lgbm:Dart"),
+        space=lambda shape: (
+            _boosting(shape, 0.1, 0.6)
+            | _leafwise(shape, 32)
+            | {"drop_rate": FloatDistribution(0.01, 0.15, log=True)}
+        ),
+        defaults=lambda shape: (
+            _usual_boosting(shape, 0.4) | _usual_leafwise(shape, 12) | {"drop_rate": 0.04}
+        ),
+        path=_rounds(300),
+        simplest=("max_leaves", "n_trees"),
+        inputs="ordinal_gaps",
+        needs=_native("lightgbm"),
+        candidates=8,
+        cost=70,
+        reference="Rashmi and Gilad-Bachrach (2015). DART: dropouts meet multiple additive "
+        "regression trees. Proceedings of Machine Learning Research 38, 489–497.",
+    ),
+    Model(
+        "linear_leaf_boosting",
+        family="tree",
+        label="Boosted trees with linear leaves",
+        **both_tasks("lgbm:LinearLeaf"),
+        space=lambda shape: (
+            _boosting(shape)
+            | _leafwise(shape, 16)
+            | {"slope_l2": FloatDistribution(0.3, 100, log=True)}
+        ),
+        defaults=lambda shape: (
+            _usual_boosting(shape, 0.1) | _usual_leafwise(shape, 8) | {"slope_l2": 3.0}
+        ),
+        path=_rounds(300),
+        simplest=("max_leaves", "n_trees", "-slope_l2"),
+        inputs="ordinal",
+        needs=_native("lightgbm"),
+        candidates=8,
+        cost=60,
+        reference="Shi, Li and Li (2019). Gradient boosting with piece-wise linear regression "
+        "trees. Proceedings of the 28th International Joint Conference on Artificial "
+        "Intelligence, 3432–3438.",
     ),
 ]

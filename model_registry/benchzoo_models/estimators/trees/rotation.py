@@ -1,0 +1,89 @@
+"""The rotation forest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from benchzoo_models.estimators.base import Array, centre_and_scale, generator
+from benchzoo_models.estimators.trees.bins import binned
+from benchzoo_models.estimators.trees.ensemble import as_outputs, pack
+from benchzoo_models.estimators.trees.grower import Grower, Growth, targets_for
+from benchzoo_models.estimators.trees.sampling import count_for
+from benchzoo_models.estimators.trees.staged import Staged, StagedClassifier, StagedRegressor
+
+
+class _Rotation(NamedTuple):
+    groups: Array
+    """Groups × size column numbers. The last group is filled up with a column of zeros."""
+    axes: Array
+
+    def apply(self, columns: Array) -> Array:
+        """From columns × rows to rows × components."""
+        return (self.axes @ columns[self.groups]).reshape(self.groups.size, -1).T
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _RotationForest(Staged):
+    path: ClassVar[str] = "min_split"
+
+    n_trees: int = 50
+    group_size: int = 3
+    min_split: int = 2
+    random_state: Any = None
+
+    def _grow(self, X: Array, y: Array) -> None:
+        rng, targets = generator(self.random_state), targets_for(y, self._n_classes)
+        self.column_centres_, self.column_scales_ = centre_and_scale(X)
+        columns = self._columns(X)
+        self.trees_ = []
+        for _ in range(self.n_trees):
+            rotation = self._rotation(columns, y, rng)
+            growth = Growth(rotation.groups.size, min_split=float(self.min_split))
+            grower = Grower(binned(rotation.apply(columns), 256), targets.shape[1], growth, rng)
+            tree = grower.grow(targets, np.ones(len(X)))
+            self.trees_.append((rotation, pack([(tree.nodes, tree.means)])))
+
+    def _columns(self, X: Array) -> Array:
+        columns = np.zeros((X.shape[1] + 1, len(X)))
+        columns[:-1] = ((X - self.column_centres_) / self.column_scales_).T
+        return columns
+
+    def _rotation(self, columns: Array, y: Array, rng: np.random.Generator) -> _Rotation:
+        n_columns, n_rows = len(columns) - 1, len(y)
+        size = min(self.group_size, n_columns)
+        filler = np.full(-n_columns % size, n_columns)
+        groups = np.concatenate([rng.permutation(n_columns), filler]).reshape(-1, size)
+        rows = rng.integers(n_rows, size=(len(groups), count_for(0.75, n_rows)))
+        sample = columns[groups[:, :, None], rows[:, None, :]]
+        kept = np.ones(rows.shape, dtype=bool)
+        if self._n_classes:
+            classes = rng.random((len(groups), self._n_classes)) < 0.5
+            kept = np.take_along_axis(classes, y[rows], axis=1)
+            kept[~kept.any(axis=1)] = True
+        centres = sample @ (kept / kept.sum(axis=1, keepdims=True))[:, :, None]
+        sample = (sample - centres) * kept[:, None, :]
+        return _Rotation(groups, np.linalg.eigh(sample @ sample.mT).eigenvectors.mT)
+
+    def _stages(self, X: Array, values: Sequence[int]) -> Array:
+        columns = self._columns(X)
+        total = sum(
+            tree.totals(np.ascontiguousarray(rotation.apply(columns)), values)
+            for rotation, tree in self.trees_
+        )
+        return as_outputs(np.divide(total, len(self.trees_)), self._n_classes)
+
+
+class RotationForestRegressor(_RotationForest, StagedRegressor):
+    """The rotation forest (Rodríguez, Kuncheva and Alonso 2006) for a numeric target.
+
+    For each of `n_trees` trees the standardised columns are dealt into groups of `group_size`, and
+    each group is turned onto the principal axes of a bootstrap sample of 75% of the rows. The tree
+    then grows on all rows, and splits nodes of `min_split` rows or more. It is an unpruned CART
+    tree on 256 quantiles of each component, where the paper has C4.5.
+    """
+
+
+class RotationForestClassifier(_RotationForest, StagedClassifier):
+    """`RotationForestRegressor` with Gini splits. Each group's axes come from random classes."""
