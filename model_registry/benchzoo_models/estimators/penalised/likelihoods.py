@@ -1,0 +1,103 @@
+"""The losses that the solver minimises. Scores, targets and residuals are outputs × rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from benchzoo_models.estimators.base import Array, centre_and_scale, indicators
+
+
+class Evaluation(NamedTuple):
+    loss: float
+    """The sum over rows, up to a constant."""
+    residuals: Array
+    """Minus its derivative in each score."""
+    means: Array
+
+
+class Likelihood:
+    targets: Array
+    null_scores: Array
+    """The intercepts of the model without columns."""
+    centre = 0.0
+    scale = 1.0
+    """Scores in the target's own units are `centre + scale * score`."""
+    null_curvature = 1.0
+    """A row's second derivative in the model without columns."""
+
+    def evaluate(self, scores: Array) -> Evaluation:
+        raise NotImplementedError
+
+    def curvature(self, means: Array, first: int, second: int) -> Array:
+        """Each row's second derivative in the scores of two outputs."""
+        raise NotImplementedError
+
+
+class Gaussian(Likelihood):
+    """Half the squared error of the standardised target."""
+
+    def __init__(self, y: Array) -> None:
+        self.centre, self.scale = map(float, centre_and_scale(y))
+        self.targets = (y[None] - self.centre) / self.scale
+        self.null_scores = np.zeros(1)
+
+    def evaluate(self, scores: Array) -> Evaluation:
+        residuals = self.targets - scores
+        return Evaluation(float(np.vdot(residuals, residuals)) / 2, residuals, scores)
+
+    def curvature(self, means: Array, first: int, second: int) -> Array:
+        return np.ones(means.shape[1])
+
+
+class Logistic(Likelihood):
+    """Binomial with one output for two classes, otherwise multinomial with one per class."""
+
+    def __init__(self, codes: Array) -> None:
+        self.targets = np.ascontiguousarray(indicators(codes).T)
+        shares = self.targets.mean(axis=1)
+        self.null_curvature = float(np.mean(shares * (1 - shares)))
+        self.null_scores = np.log(shares) - np.log(shares).mean()
+        if len(shares) == 2:
+            self.targets, self.null_scores = self.targets[1:], np.diff(self.null_scores)
+
+    def evaluate(self, scores: Array) -> Evaluation:
+        if len(scores) == 1:
+            top = np.maximum(scores, 0)
+            odds = np.exp(scores - top)
+            total = odds + np.exp(-top)
+        else:
+            top = scores.max(axis=0)
+            odds = np.exp(scores - top)
+            total = odds.sum(axis=0)
+        means = odds / total
+        loss = (top + np.log(total)).sum() - np.vdot(self.targets, scores)
+        return Evaluation(float(loss), self.targets - means, means)
+
+    def curvature(self, means: Array, first: int, second: int) -> Array:
+        return means[first] * ((first == second) - means[second])
+
+
+class Tweedie(Likelihood):
+    """Log link, and variance proportional to `mean ** power`, for the target over its mean."""
+
+    def __init__(self, y: Array, power: float) -> None:
+        mean = y.mean() or np.finfo(float).tiny
+        self.centre, self.power = float(np.log(mean)), power
+        self.targets = y[None] / mean
+        self.null_scores = np.zeros(1)
+
+    def evaluate(self, scores: Array) -> Evaluation:
+        # Only a step that the line search will refuse reaches the bound.
+        scores = np.clip(scores, -100, 100)
+        low, high = 1 - self.power, 2 - self.power
+        loss = _box_cox(scores, high).sum() - np.vdot(self.targets, _box_cox(scores, low))
+        means = np.exp(scores)
+        return Evaluation(float(loss), (self.targets - means) * np.exp(low * scores), means)
+
+    def curvature(self, means: Array, first: int, second: int) -> Array:
+        mixed = (2 - self.power) * means[0] + (self.power - 1) * self.targets[0]
+        return mixed * means[0] ** (1 - self.power)
+
+
+def _box_cox(logs: Array, exponent: float) -> Array:
+    return np.expm1(exponent * logs) / exponent if exponent else logs

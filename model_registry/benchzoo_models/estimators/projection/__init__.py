@@ -1,0 +1,1 @@
+"""Regression on a few linear combinations of the columns."""

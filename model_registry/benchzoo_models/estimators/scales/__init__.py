@@ -1,0 +1,1 @@
+"""Scales of the items that correlate best with the outcome."""

@@ -1,0 +1,88 @@
+"""Choosing, weighting and scoring the items of a scale. NaN marks a missing item."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+
+from benchzoo_models.estimators.base import Array
+
+
+class Scales:
+    """One scale for each item count, with its least-squares line to the outcome."""
+
+    def __init__(
+        self, X: Array, y: Array, counts: Sequence[int], min_correlation: float, signs_only: bool
+    ) -> None:
+        self.means, self.inverse_sds, self.correlations = _item_statistics(X, y)
+        # Rounding leaves ties to the column order, and an exact zero without a sign.
+        sizes = np.abs(self.correlations).round(12)
+        self._order = np.argsort(-sizes, kind="stable")
+        n_eligible = np.count_nonzero((sizes >= min_correlation) & (sizes > 0))
+        self._counts = np.minimum(counts, n_eligible)
+        self._weights = np.sign(self.correlations) if signs_only else self.correlations
+        self.mean_outcome = y.sum() / len(y)
+        deviations = y - self.mean_outcome
+        sd_outcome = np.sqrt(deviations @ deviations / max(len(y) - 1, 1))
+        self.mean_scores, inverse_sds, correlations = _item_statistics(self._scores(X), y)
+        self.slopes = correlations * sd_outcome * inverse_sds
+
+    def weights(self) -> Array:
+        """Each item's weight in the last scale."""
+        weights = self._weights.copy()
+        weights[self._order[self._counts[-1] :]] = 0
+        return weights
+
+    def predict(self, X: Array) -> Array:
+        """Counts × rows. A row without any item gets the mean outcome."""
+        offsets = self._scores(X) - self.mean_scores
+        offsets[np.isnan(offsets)] = 0
+        return (self.mean_outcome + self.slopes * offsets).T
+
+    def _scores(self, X: Array) -> Array:
+        return _scores(X, self.means, self.inverse_sds, self._weights, self._order, self._counts)
+
+
+@njit(cache=True)
+def _item_statistics(X: Array, y: Array) -> tuple[Array, Array, Array]:
+    """Mean, 1/sd and correlation over each item's own rows; 0 where one is undefined."""
+    n_rows, n_items = X.shape
+    counts, means, y_means = np.zeros(n_items), np.zeros(n_items), np.zeros(n_items)
+    xx, yy, xy = np.zeros(n_items), np.zeros(n_items), np.zeros(n_items)
+    # Welford's updates give a constant a sum of squares of exactly 0.
+    for i in range(n_rows):
+        for j in range(n_items):
+            if not np.isnan(X[i, j]):
+                counts[j] += 1
+                dx, dy, share = X[i, j] - means[j], y[i] - y_means[j], 1 / counts[j]
+                means[j] += share * dx
+                y_means[j] += share * dy
+                xx[j] += (1 - share) * dx * dx
+                yy[j] += (1 - share) * dy * dy
+                xy[j] += (1 - share) * dx * dy
+    inverse_sds, correlations = np.zeros(n_items), np.zeros(n_items)
+    for j in range(n_items):
+        if xx[j] > 0:
+            inverse_sds[j] = np.sqrt((counts[j] - 1) / xx[j])
+            if yy[j] > 0:
+                correlations[j] = xy[j] / np.sqrt(xx[j]) / np.sqrt(yy[j])
+    return means, inverse_sds, correlations
+
+
+@njit(cache=True)
+def _scores(
+    X: Array, means: Array, inverse_sds: Array, weights: Array, order: Array, counts: Array
+) -> Array:
+    """Rows × counts: the mean of weight × z over a row's items, those that weigh 0 included."""
+    scores, totals = np.empty((len(X), len(counts))), np.zeros(len(order) + 1)
+    for i in range(len(X)):
+        n_present = 0
+        for rank in range(len(order)):
+            j = order[rank]
+            totals[rank + 1] = totals[rank]
+            if inverse_sds[j] > 0 and not np.isnan(X[i, j]):
+                totals[rank + 1] += weights[j] * inverse_sds[j] * (X[i, j] - means[j])
+                n_present += 1
+        for c in range(len(counts)):
+            scores[i, c] = totals[counts[c]] / n_present if n_present else np.nan
+    return scores

@@ -1,0 +1,189 @@
+"""Least squares and logistic regression, plain and with a penalty."""
+
+from typing import Any
+
+import numpy as np
+from optuna.distributions import FloatDistribution
+
+from benchzoo_models.lazy import Lazy
+from benchzoo_models.model import Model, Needs, Path, Shape
+
+
+def _both(stem: str) -> dict[str, Any]:
+    return {
+        "regressor": Lazy(f".penalised.{stem}Regressor"),
+        "classifier": Lazy(f".penalised.{stem}Classifier"),
+    }
+
+
+def _ratios(largest: float, smallest: float, count: int = 30) -> list[float]:
+    return [float(f"{ratio:.3g}") for ratio in np.geomspace(largest, smallest, count)]
+
+
+def _lasso_ratios(shape: Shape) -> list[float]:
+    # With more columns than rows, the fit interpolates long before the penalty vanishes.
+    return _ratios(1, 1e-4 if shape.rows > shape.columns else 1e-3)
+
+
+def _ridge_ratios(shape: Shape) -> list[float]:
+    return _ratios(30, 1e-6 if shape.classes else 1e-9)
+
+
+def _step_counts(shape: Shape) -> list[int]:
+    most = max(min(shape.columns, shape.rows - 1), 1)
+    return [*range(1, min(most, 12)), *map(round, np.geomspace(min(most, 12), most, 19))]
+
+
+_LASSO_PATH = Path("penalty_ratio", _lasso_ratios)
+
+MODELS = [
+    Model(
+        "ols",
+        family="linear",
+        label="Least squares or logistic regression",
+        aliases=("lm", "glm"),
+        regressor=Lazy("sklearn.linear_model:LinearRegression"),
+        classifier=Lazy(".penalised.logistic:LogisticClassifier"),
+        cost=0.5,
+        reference="Nelder and Wedderburn (1972). Generalized linear models. "
+        "Journal of the Royal Statistical Society A 135, 370–384.",
+    ),
+    Model(
+        "ridge",
+        family="linear",
+        label="Ridge regression",
+        aliases=("multinom", "plr"),
+        **_both("ridge:Ridge"),
+        path=Path("penalty_ratio", _ridge_ratios),
+        simplest=("-penalty_ratio",),
+        cost=0.4,
+        reference="Hoerl and Kennard (1970). Ridge regression: biased estimation for "
+        "nonorthogonal problems. Technometrics 12, 55–67.",
+    ),
+    Model(
+        "lasso",
+        family="linear",
+        label="LASSO",
+        aliases=("lars2",),
+        **_both("lasso:Lasso"),
+        path=_LASSO_PATH,
+        simplest=("-penalty_ratio",),
+        cost=0.6,
+        reference="Tibshirani (1996). Regression shrinkage and selection via the lasso. "
+        "Journal of the Royal Statistical Society B 58, 267–288.",
+    ),
+    Model(
+        "elastic_net",
+        family="linear",
+        label="Elastic net",
+        aliases=("glmnet", "enet", "penalized"),
+        **_both("lasso:ElasticNet"),
+        space={"l1_ratio": FloatDistribution(0.05, 0.95)},
+        defaults={"l1_ratio": 0.5},
+        path=_LASSO_PATH,
+        simplest=("-penalty_ratio", "-l1_ratio"),
+        candidates=5,
+        cost=0.6,
+        reference="Zou and Hastie (2005). Regularization and variable selection via the elastic "
+        "net. Journal of the Royal Statistical Society B 67, 301–320.",
+    ),
+    Model(
+        "lars",
+        family="linear",
+        label="Least angle regression",
+        regressor=Lazy(".penalised.lars:LeastAngleRegressor"),
+        classifier=Lazy(
+            ".probabilities:ScoreClassifier", estimator=Lazy(".penalised.lars:LeastAngleRegressor")
+        ),
+        path=Path("n_steps", _step_counts),
+        simplest=("n_steps",),
+        cost=0.4,
+        reference="Efron, Hastie, Johnstone and Tibshirani (2004). Least angle regression. "
+        "Annals of Statistics 32, 407–499.",
+    ),
+    Model(
+        "relaxed_lasso",
+        family="linear",
+        label="Relaxed lasso",
+        aliases=("relaxo",),
+        **_both("lasso:RelaxedLasso"),
+        space={"phi": FloatDistribution(0, 0.9)},
+        defaults={"phi": 0.3},
+        path=_LASSO_PATH,
+        simplest=("-penalty_ratio", "-phi"),
+        candidates=5,
+        cost=0.9,
+        reference="Meinshausen (2007). Relaxed lasso. "
+        "Computational Statistics and Data Analysis 52, 374–393.",
+    ),
+    Model(
+        "adaptive_lasso",
+        family="linear",
+        label="Adaptive lasso",
+        **_both("lasso:AdaptiveLasso"),
+        space={"gamma": FloatDistribution(0.5, 2, log=True)},
+        defaults={"gamma": 1.0},
+        # The weights spread out the penalties at which columns enter.
+        path=Path("penalty_ratio", _ratios(1, 1e-6)),
+        simplest=("-penalty_ratio", "-gamma"),
+        candidates=4,
+        cost=0.8,
+        reference="Zou (2006). The adaptive lasso and its oracle properties. "
+        "Journal of the American Statistical Association 101, 1418–1429.",
+    ),
+    Model(
+        "mcp",
+        family="linear",
+        label="Minimax concave penalty",
+        **_both("concave:MCP"),
+        space={"gamma": FloatDistribution(1.5, 30, log=True)},
+        defaults={"gamma": 3.0},
+        path=_LASSO_PATH,
+        simplest=("-penalty_ratio", "-gamma"),
+        candidates=4,
+        cost=2,
+        reference="Zhang (2010). Nearly unbiased variable selection under minimax concave "
+        "penalty. Annals of Statistics 38, 894–942.",
+    ),
+    Model(
+        "scad",
+        family="linear",
+        label="Smoothly clipped absolute deviation",
+        **_both("concave:SCAD"),
+        space={"gamma": FloatDistribution(2.5, 30, log=True)},
+        defaults={"gamma": 3.7},
+        path=_LASSO_PATH,
+        simplest=("-penalty_ratio", "-gamma"),
+        candidates=4,
+        cost=2,
+        reference="Fan and Li (2001). Variable selection via nonconcave penalized likelihood and "
+        "its oracle properties. Journal of the American Statistical Association 96, 1348–1360.",
+    ),
+    Model(
+        "quadratic_lasso",
+        family="linear",
+        label="Lasso with squares and interactions",
+        **_both("lasso:QuadraticLasso"),
+        path=Path("penalty_ratio", _ratios(1, 1e-3)),
+        simplest=("-penalty_ratio",),
+        needs=Needs(max_columns=60, max_cells=300_000, instead="mars"),
+        cost=1.5,
+        reference="Efron, Hastie, Johnstone and Tibshirani (2004). Least angle regression. "
+        "Annals of Statistics 32, 407–499.",
+    ),
+    Model(
+        "tweedie",
+        family="linear",
+        label="Tweedie regression with a log link",
+        regressor=Lazy(".penalised.ridge:TweedieRegressor"),
+        space={"power": FloatDistribution(1, 1.95)},
+        defaults={"power": 1.5},
+        path=Path("penalty_ratio", _ratios(10, 1e-7, 17)),
+        simplest=("-penalty_ratio", "power"),
+        needs=Needs(target="non-negative"),
+        candidates=4,
+        cost=3,
+        reference="Jørgensen (1987). Exponential dispersion models. "
+        "Journal of the Royal Statistical Society B 49, 127–162.",
+    ),
+]
