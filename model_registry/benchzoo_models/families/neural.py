@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 from optuna.distributions import FloatDistribution, IntDistribution
 
 from benchzoo_models.lazy import Lazy
-from benchzoo_models.model import Model, Path
+from benchzoo_models.model import Model, Needs, Path, Shape
 
 
 def _both(stem: str, **arguments: Any) -> dict[str, Any]:
@@ -16,20 +17,180 @@ def _both(stem: str, **arguments: Any) -> dict[str, Any]:
     }
 
 
+def _one_layer(decay: float, **arguments: Any) -> dict[str, Any]:
+    """Decay weighs against the sum of the rows' losses, so one range suits tables of any size."""
+    return _both("shallow:NeuralNet", **arguments) | {
+        "space": lambda shape: {
+            "hidden_units": IntDistribution(3, 32, log=True),
+            "decay": FloatDistribution(decay / 10, 10, log=True),
+        },
+        "defaults": lambda shape: {"hidden_units": 16, "decay": _default_decay(shape, decay)},
+        "path": Path("max_iter", (5, 8, 12, 18, 27, 40, 60, 90, 135, 200)),
+        "simplest": ("hidden_units", "-decay", "max_iter"),
+    }
+
+
+def _default_decay(shape: Shape, for_regression: float) -> float:
+    """The deviance has a noise scale of 1; a good fit to a standardised target has less."""
+    return for_regression * (3 if shape.classes else 1)
+
+
+def _epochs(shape: Shape) -> list[int]:
+    """An epoch of a large table has many steps, so fewer are needed."""
+    most = 100 if shape.rows <= 20_000 else 40
+    return [n for n in (1, 2, 3, 4, 6, 9, 13, 19, 28, 40, 55, 75, 100) if n <= most]
+
+
+def _most_bayes_units(shape: Shape) -> int:
+    """The Hessian's cost grows with the square of the number of weights."""
+    return min(max(800 // (shape.columns + 2), 3), 20)
+
+
+def _most_fixed_units(shape: Shape) -> int:
+    """The rows × units matrix stays within 200 MB."""
+    return min(max(25_000_000 // shape.rows, 50), 500)
+
+
+def _longest_side(shape: Shape) -> int:
+    """About one unit for each row."""
+    return min(max(round(shape.rows**0.5), 4), 30)
+
+
+_READOUT_PENALTIES = Path("penalty", np.geomspace(100, 1e-5, 15).tolist())
+
 MODELS = [
     Model(
         "nnet",
         label="Neural network, one hidden layer",
-        **_both("shallow:NeuralNet"),
-        space={
-            "hidden_units": IntDistribution(2, 24, log=True),
-            "decay": FloatDistribution(0.01, 10, log=True),
-        },
-        defaults={"hidden_units": 12, "decay": 0.3},
-        path=Path("max_iter", (5, 8, 12, 18, 27, 40, 60, 90, 135, 200)),
-        simplest=("hidden_units", "-decay", "max_iter"),
+        **_one_layer(0.2),
         cost=5,
         reference="Ripley (1996). Pattern Recognition and Neural Networks. "
         "Cambridge University Press, chapter 5.",
+    ),
+    Model(
+        "averaged_nnet",
+        label="Averaged neural networks",
+        aliases=("avNNet",),
+        **_one_layer(0.1, n_networks=5),
+        candidates=8,
+        cost=25,
+        reference="Hansen and Salamon (1990). Neural network ensembles. IEEE Transactions on "
+        "Pattern Analysis and Machine Intelligence 12, 993–1001.",
+    ),
+    Model(
+        "pca_nnet",
+        label="Neural network on principal components",
+        aliases=("pcaNNet",),
+        **_one_layer(0.2, variance_kept=0.99),
+        cost=5,
+        reference="Bishop (1995). Neural Networks for Pattern Recognition. "
+        "Oxford University Press, chapter 8.",
+    ),
+    Model(
+        "bagged_nnet",
+        label="Bagged neural networks",
+        **_one_layer(0.1, n_networks=10, bootstrap=True),
+        candidates=8,
+        cost=35,
+        reference="Breiman (1996). Bagging predictors. Machine Learning 24, 123–140.",
+    ),
+    Model(
+        "mlp",
+        label="Deep multilayer perceptron",
+        aliases=("mlpML", "mlpWeightDecay", "mlpWeightDecayML"),
+        **_both("deep:DeepNet"),
+        space={
+            "hidden_layers": IntDistribution(2, 3),
+            "hidden_units": IntDistribution(16, 80, step=16),
+            "decay": FloatDistribution(0.01, 10, log=True),
+            "learning_rate": FloatDistribution(0.002, 0.02, log=True),
+        },
+        defaults=lambda shape: {
+            "hidden_layers": 2,
+            "hidden_units": 48,
+            "decay": _default_decay(shape, 0.3),
+            "learning_rate": 0.01,
+        },
+        path=Path("epochs", _epochs),
+        simplest=("hidden_layers", "hidden_units", "-decay", "epochs"),
+        cost=30,
+        reference="Rumelhart, Hinton and Williams (1986). Learning representations by "
+        "back-propagating errors. Nature 323, 533–536.",
+    ),
+    Model(
+        "autoencoder_mlp",
+        label="Stacked denoising autoencoders",
+        aliases=("dnn",),
+        **_both("deep:AutoencoderNet"),
+        space={
+            "hidden_layers": IntDistribution(2, 3),
+            "hidden_units": IntDistribution(16, 64, step=16),
+            "corruption": FloatDistribution(0.05, 0.5),
+            "decay": FloatDistribution(0.01, 10, log=True),
+            "learning_rate": FloatDistribution(0.002, 0.02, log=True),
+        },
+        defaults=lambda shape: {
+            "hidden_layers": 2,
+            "hidden_units": 32,
+            "corruption": 0.2,
+            "decay": _default_decay(shape, 0.1),
+            "learning_rate": 0.01,
+        },
+        path=Path("epochs", _epochs),
+        simplest=("hidden_layers", "hidden_units", "-decay", "epochs"),
+        cost=30,
+        reference="Vincent, Larochelle, Lajoie, Bengio and Manzagol (2010). Stacked denoising "
+        "autoencoders: learning useful representations in a deep network with a local denoising "
+        "criterion. Journal of Machine Learning Research 11, 3371–3408.",
+    ),
+    Model(
+        "bayes_nnet",
+        label="Bayesian-regularised neural network",
+        aliases=("brnn",),
+        **_both("evidence:BayesianNet"),
+        space=lambda shape: {"hidden_units": IntDistribution(1, _most_bayes_units(shape))},
+        defaults=lambda shape: {"hidden_units": (_most_bayes_units(shape) + 1) // 2},
+        simplest=("hidden_units",),
+        needs=Needs(max_cells=2_500_000, instead="nnet"),
+        candidates=6,
+        cost=15,
+        reference="MacKay (1992). A practical Bayesian framework for backpropagation networks. "
+        "Neural Computation 4, 448–472.",
+    ),
+    Model(
+        "elm",
+        label="Extreme learning machine",
+        **_both("elm:ELM"),
+        space=lambda shape: {
+            "hidden_units": IntDistribution(40, _most_fixed_units(shape), log=True),
+            "weight_scale": FloatDistribution(0.1, 3, log=True),
+        },
+        defaults=lambda shape: {
+            "hidden_units": min(300, _most_fixed_units(shape)),
+            "weight_scale": 0.7,
+        },
+        path=_READOUT_PENALTIES,
+        simplest=("hidden_units", "weight_scale", "-penalty"),
+        candidates=8,
+        cost=10,
+        reference="Huang, Zhu and Siew (2006). Extreme learning machine: theory and applications. "
+        "Neurocomputing 70, 489–501.",
+    ),
+    Model(
+        "som",
+        label="Supervised self-organising map",
+        aliases=("xyf",),
+        **_both("som:SOM"),
+        space=lambda shape: {
+            "side": IntDistribution(_longest_side(shape) // 3 + 1, _longest_side(shape)),
+            "target_weight": FloatDistribution(0.05, 5, log=True),
+        },
+        defaults=lambda shape: {"side": 2 * _longest_side(shape) // 3, "target_weight": 0.5},
+        path=Path("smoothing", np.geomspace(3, 0.2, 12).tolist()),
+        simplest=("side", "-smoothing"),
+        candidates=8,
+        cost=10,
+        reference="Melssen, Wehrens and Buydens (2006). Supervised Kohonen networks for "
+        "classification problems. Chemometrics and Intelligent Laboratory Systems 83, 99–113.",
     ),
 ]

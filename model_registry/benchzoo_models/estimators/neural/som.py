@@ -1,0 +1,79 @@
+"""A supervised self-organising map."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.neural.paths import PathClassifier, PathEstimator, PathRegressor
+from benchzoo_models.estimators.neural.prototypes import cell_totals, nearest
+
+_LAST_RADIUS = 0.4
+
+
+class _SOM(PathEstimator):
+    _path_parameter = "smoothing"
+    _may_be_zero = ("target_weight",)
+
+    def __init__(
+        self,
+        side: int = 10,
+        target_weight: float = 1.0,
+        smoothing: float = 0.5,
+        epochs: int = 20,
+        random_state: Any = None,
+    ) -> None:
+        self.side = side
+        self.target_weight = target_weight
+        self.smoothing = smoothing
+        self.epochs = epochs
+        self.random_state = random_state
+
+    def _learn(self, X: Array, targets: Array, values: Sequence[float]) -> None:
+        balance = self.target_weight * X.var(axis=0).sum() / (targets.var(axis=0).sum() or 1)
+        fused = np.hstack([X, np.sqrt(balance) * (targets - targets.mean(axis=0))])
+        n_units, single = self.side**2, fused.astype(np.float32)
+        codebook = fused[generator(self.random_state).integers(len(X), size=n_units)]
+        for radius in np.geomspace(_LAST_RADIUS, self.side / 3, self.epochs)[::-1]:
+            winners = nearest(single, codebook.astype(np.float32))
+            codebook = self._neighbourhood_means(cell_totals(fused, winners, n_units), radius)
+        # Rounding makes near twins exact twins, so BLAS's own rounding cannot choose between them.
+        self.codebook_ = codebook[:, : X.shape[1]].round(5)
+        totals = cell_totals(np.ascontiguousarray(targets), self._winners(X), n_units)
+        self.unit_outputs_ = np.array([self._neighbourhood_means(totals, s) for s in values])
+
+    def _neighbourhood_means(self, totals: Array, radius: float) -> Array:
+        """Each unit's mean of the rows, weighted by a Gaussian of the distance on the map."""
+        steps = np.arange(self.side)
+        # The floor keeps a unit that is far from every row from dividing zero by zero.
+        along = np.exp(-np.minimum(((steps[:, None] - steps) / radius) ** 2 / 2, 300))
+        down = along @ totals.reshape(self.side, -1)
+        sums = (along @ down.reshape(self.side, self.side, -1)).reshape(totals.shape)
+        return sums[:, :-1] / sums[:, -1:]
+
+    def _winners(self, X: Array) -> Array:
+        distinct = {unit.tobytes(): i for i, unit in enumerate(self.codebook_ + 0.0)}
+        units = np.array(list(distinct.values()))
+        return units[nearest(X, self.codebook_[units])]
+
+    def _outputs(self, X: Array) -> Array:
+        return self.unit_outputs_[:, self._winners(X)]
+
+
+class SOMRegressor(_SOM, PathRegressor):
+    """An X–Y fused Kohonen map (Melssen, Wehrens and Buydens 2006) of `side` × `side` units.
+
+    In training, a row's winning unit is the nearest in inputs and target together, the target
+    carrying `target_weight` times the inputs' total variance. A new row goes to the unit nearest
+    in the inputs alone.
+
+    Unlike the paper's, the map is trained by Kohonen's batch rule, for `epochs` passes, and the
+    target's weight stays constant. A unit's prediction is the mean target of the training rows
+    that their inputs alone send to it or, with Gaussian weights of sd `smoothing` units, to its
+    neighbours. The map's own target layer has seen each row's answer and would be overconfident.
+    """
+
+
+class SOMClassifier(_SOM, PathClassifier):
+    """`SOMRegressor` on class indicators: a unit's class shares are the probabilities."""
