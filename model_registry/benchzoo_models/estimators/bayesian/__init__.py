@@ -1,0 +1,1 @@
+"""Linear models whose shrinkage is learned from a prior on the coefficients."""

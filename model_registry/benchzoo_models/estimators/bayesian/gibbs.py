@@ -1,0 +1,113 @@
+"""One Gibbs sampler for linear and logistic models under any conditionally Gaussian prior.
+
+The coefficients are drawn together, so that collinear columns do not slow the chain, by solving a
+perturbed ridge problem (Bhattacharya, Chakraborty and Mallick 2016). The estimates average each
+draw's conditional mean, which varies less than the draw.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.bayesian.polya_gamma import polya_gamma
+from benchzoo_models.estimators.bayesian.priors import Prior
+from benchzoo_models.estimators.bayesian.ridge import ridge_posterior
+from benchzoo_models.estimators.bayesian.ridge_system import RidgeSystem, WeightedRows
+from benchzoo_models.estimators.penalised.likelihoods import Likelihood
+
+MAX_VARIANCE = 1e8
+"""Where the data fit exactly, the variances would grow without end."""
+
+
+class Draw(NamedTuple):
+    """One pass of the sampler, with a row per output."""
+
+    coef: Array
+    """The conditional means, the intercept last."""
+    included: Array
+
+
+class _Chain:
+    """One equation's coefficients. The state `draw` is in units of the noise's `scale`."""
+
+    def __init__(self, Z: Array, y: Array, prior: Prior, rng: np.random.Generator) -> None:
+        self.prior, self.rng = prior, rng
+        # The prior's own scale moves slowly among many columns, so it starts where ridge puts it.
+        start = ridge_posterior(Z.T, y)
+        self.scale = start.noise
+        self.variances = np.full(Z.shape[1], start.variance)
+        self.mean = start.coef
+        self.draw = self._perturbation(RidgeSystem(Z, self.variances), Z, self.variances)
+        self.draw += self.mean / self.scale
+
+    def step(self, design: Array, target: Array, noise_df: int | None = None) -> None:
+        """Redraw everything. The noise is 1 unless it has degrees of freedom to be drawn from."""
+        drawn = self.prior(self.draw, design, target / self.scale, self.rng)
+        self.variances = np.minimum(drawn, MAX_VARIANCE)
+        active = np.flatnonzero(self.variances)
+        variances = self.variances[active]
+        if len(active) < len(drawn):
+            design = design[:, active]
+        self.mean, self.draw = np.zeros(len(drawn)), np.zeros(len(drawn))
+        if len(active):
+            system = RidgeSystem(design, variances)
+            self.mean[active] = system.solve(target)
+            self.draw[active] = self._perturbation(system, design, variances)
+        if noise_df is not None:
+            mean = self.mean[active]
+            residuals = target - design @ mean
+            squares = residuals @ residuals + mean @ (mean / variances)
+            self.scale = np.sqrt(squares / self.rng.chisquare(noise_df))
+        self.draw += self.mean / self.scale
+
+    def _perturbation(self, system: RidgeSystem, design: Array, variances: Array) -> Array:
+        from_prior = np.sqrt(variances) * self.rng.standard_normal(len(variances))
+        return system.solve(self.rng.standard_normal(len(design)), from_prior)
+
+
+def sample_linear(
+    columns: Array, likelihood: Likelihood, prior: Prior, rng: np.random.Generator
+) -> Iterator[Draw]:
+    """The intercept and the log of the noise are flat a priori."""
+    Z, y = columns.T, likelihood.targets[0]
+    noise_df = len(y) - 1
+    chain = _Chain(Z, y, prior, rng)
+    if len(Z) > Z.shape[1]:
+        # The triangular factor has the same cross-products in fewer rows.
+        factor = np.linalg.qr(np.vstack([columns, y]).T, mode="r")
+        Z, y = np.asfortranarray(factor[:, :-1]), factor[:, -1].copy()
+    while True:
+        chain.step(Z, y, noise_df)
+        yield Draw(np.append(chain.mean, 0.0)[None], chain.variances[None] > 0)
+
+
+def sample_logistic(
+    columns: Array, likelihood: Likelihood, prior: Prior, rng: np.random.Generator
+) -> Iterator[Draw]:
+    """Given the other classes' scores, each class's equation is a logistic regression."""
+    Z, members = columns.T, likelihood.targets
+    # At even odds, a logistic fit is least squares of 2 · member on Z / 2, with unit noise.
+    chains = [_Chain(Z / 2, 2 * (member - member.mean()), prior, rng) for member in members]
+    for chain in chains:
+        chain.scale = 1.0
+    scores = np.repeat(likelihood.null_scores[:, None], len(Z), axis=1)
+    while True:
+        coef = np.empty((len(chains), len(columns) + 1))
+        for c, chain in enumerate(chains):
+            rivals = _log_sum_exp(np.delete(scores, c, axis=0)) if len(chains) > 1 else 0.0
+            weights = polya_gamma(scores[c] - rivals, rng)
+            working = (members[c] - 0.5) / weights + rivals
+            rows = WeightedRows(Z, weights)
+            chain.step(rows.design, rows.target(working))
+            level = rows.intercept(working, chain.draw) + rng.normal() / np.sqrt(weights.sum())
+            scores[c] = Z @ chain.draw + level
+            coef[c, :-1], coef[c, -1] = chain.mean, rows.intercept(working, chain.mean)
+        yield Draw(coef, np.array([chain.variances > 0 for chain in chains]))
+
+
+def _log_sum_exp(scores: Array) -> Array:
+    # SciPy's takes longer than the rest of a step on a small table.
+    top = scores.max(axis=0)
+    return top + np.log(np.exp(scores - top).sum(axis=0))

@@ -1,0 +1,1 @@
+"""Linear models that outlying targets cannot drag away."""

@@ -1,0 +1,102 @@
+"""Huber's loss, squared near the target and linear far from it, by reweighted ridge regression."""
+
+from numbers import Real
+from typing import ClassVar
+
+import numpy as np
+
+from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.bayesian.one_fit import OneFit
+from benchzoo_models.estimators.bayesian.ridge_system import (
+    RidgeSystem,
+    WeightedRows,
+    weighted_ridge,
+)
+from benchzoo_models.estimators.penalised.likelihoods import Likelihood
+from benchzoo_models.estimators.penalised.linear import Limits, LinearClassifier, LinearRegressor
+from benchzoo_models.estimators.probabilities import calibrate
+from benchzoo_models.estimators.robust.scale import POSITIVE, robust_sd
+
+_MAX_STEPS = 100
+
+
+class HuberRegressor(OneFit, LinearRegressor):
+    """Huber's (1964) M-estimator with a ridge penalty, on standardised columns.
+
+    The loss turns linear at `threshold` standard deviations, taken at each step from the median
+    absolute residual. `penalty · Σ b²/2` is added to the mean loss. It resists outlying targets,
+    not outlying columns.
+    """
+
+    limits: ClassVar[Limits] = {"threshold": (Real, 0.1, np.inf), "penalty": POSITIVE}
+
+    def __init__(self, threshold: float = 1.345, penalty: float = 1e-8) -> None:
+        self.threshold = threshold
+        self.penalty = penalty
+
+    def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
+        Z, y = columns.T, likelihood.targets[0]
+        residuals = y - np.median(y)
+        for _ in range(_MAX_STEPS):
+            bend = self.threshold * robust_sd(residuals)
+            weights = bend / np.maximum(np.abs(residuals), bend)
+            coef, intercept = weighted_ridge(Z, y, weights, self.penalty * len(y))
+            previous, residuals = residuals, y - Z @ coef - intercept
+            if np.abs(residuals - previous).mean() < 1e-4 * bend:
+                break
+        return np.append(coef, intercept)[None]
+
+
+class HuberClassifier(OneFit, LinearClassifier):
+    """A linear classifier with the modified Huber loss (Zhang 2004), one class against the rest.
+
+    The loss is 0 beyond a margin of 1, squared for a shortfall up to `threshold` and linear
+    after it. `penalty · Σ b²/2` on standardised columns is added to the mean loss. The scores
+    are scaled to logits on their one-step leave-one-out values.
+    """
+
+    limits: ClassVar[Limits] = HuberRegressor.limits
+
+    def __init__(self, threshold: float = 2.0, penalty: float = 1e-2) -> None:
+        self.threshold = threshold
+        self.penalty = penalty
+
+    def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
+        members = likelihood.targets
+        coefs, left_out = zip(
+            *(self._one_class(columns.T, 2 * m - 1) for m in members), strict=True
+        )
+        codes = members.argmax(axis=0) if len(members) > 1 else members[0].astype(np.int64)
+        slope, intercepts = calibrate(np.transpose(left_out), codes)
+        coef = slope * np.array(coefs)
+        coef[:, -1] += intercepts if len(members) > 1 else np.diff(intercepts)
+        return coef
+
+    def _one_class(self, Z: Array, signs: Array) -> tuple[Array, Array]:
+        """The coefficients, the intercept last, and each row's score had it been left out."""
+        penalty, bend = self.penalty * len(Z), self.threshold
+
+        def evaluate(coef: Array) -> tuple[float, Array]:
+            scores = Z @ coef[:-1] + coef[-1]
+            shortfalls = np.maximum(1 - signs * scores, 0)
+            capped = np.minimum(shortfalls, bend)
+            return capped @ (shortfalls - capped / 2) + penalty * coef[:-1] @ coef[:-1] / 2, scores
+
+        coef = np.zeros(Z.shape[1] + 1)
+        loss, scores = evaluate(coef)
+        for _ in range(_MAX_STEPS):
+            shortfalls = 1 - signs * scores
+            short = shortfalls >= min(0, shortfalls.max())
+            rows = WeightedRows(Z[short], bend / np.maximum(shortfalls[short], bend))
+            system = RidgeSystem(rows.design, 1 / penalty)
+            slopes = system.solve(rows.target(signs[short]))
+            step = np.append(slopes, rows.intercept(signs[short], slopes)) - coef
+            # Rows that come to fall short can make the whole step overshoot.
+            while (attempt := evaluate(coef + step))[0] > loss:
+                step /= 2
+            previous, (loss, scores), coef = loss, attempt, coef + step
+            if previous - loss <= 1e-7 * loss:
+                break
+        leverages = np.minimum(system.leverages() + rows.shares, 1 - 1e-9)
+        scores[short] -= leverages / (1 - leverages) * (signs - scores)[short]
+        return coef, scores

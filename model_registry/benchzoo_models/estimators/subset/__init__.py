@@ -1,0 +1,1 @@
+"""Least squares and logistic regression on a greedily chosen subset of the columns."""

@@ -1,0 +1,43 @@
+"""Linear models that learn their own shrinkage, and so need no tuning."""
+
+from benchzoo_models.lazy import Lazy
+from benchzoo_models.model import Model, Needs
+
+_SAMPLER_LIMITS = Needs(max_cells=2_500_000, instead="bayes_ridge")
+
+MODELS = [
+    Model(
+        "bayes_ridge",
+        family="linear",
+        label="Bayesian ridge regression",
+        aliases=("bridge",),
+        regressor=Lazy(".bayesian.ridge:BayesRidgeRegressor"),
+        classifier=Lazy(".bayesian.ridge:BayesRidgeClassifier"),
+        cost=0.5,
+        reference="MacKay (1992). Bayesian interpolation. Neural Computation 4, 415–447.",
+    ),
+    Model(
+        "bayes_lasso",
+        family="linear",
+        label="Bayesian lasso",
+        aliases=("blasso", "blassoAveraged"),
+        regressor=Lazy(".bayesian.sampled:BayesLassoRegressor"),
+        classifier=Lazy(".bayesian.sampled:BayesLassoClassifier"),
+        needs=_SAMPLER_LIMITS,
+        cost=15,
+        reference="Park and Casella (2008). The Bayesian lasso. "
+        "Journal of the American Statistical Association 103, 681–686.",
+    ),
+    Model(
+        "spike_slab",
+        family="linear",
+        label="Spike-and-slab regression",
+        aliases=("spikeslab",),
+        regressor=Lazy(".bayesian.sampled:SpikeSlabRegressor"),
+        classifier=Lazy(".bayesian.sampled:SpikeSlabClassifier"),
+        needs=_SAMPLER_LIMITS,
+        cost=15,
+        reference="George and McCulloch (1997). Approaches for Bayesian variable selection. "
+        "Statistica Sinica 7, 339–373.",
+    ),
+]

@@ -1,0 +1,101 @@
+"""Linear models on a subset of the columns."""
+
+import numpy as np
+from optuna.distributions import FloatDistribution
+
+from benchzoo_models.lazy import Lazy
+from benchzoo_models.model import Model, Needs, Path, Shape
+
+
+def _sizes(shape: Shape) -> list[int]:
+    # Each size costs a classifier a logistic fit, whose time grows with the coefficients.
+    affordable = 200 // (shape.classes - 1) if shape.classes else 500
+    largest = max(1, min(shape.columns, 2 * shape.rows // 3, affordable))
+    if largest <= 16:
+        return list(range(1, largest + 1))
+    return (
+        np.unique(np.geomspace(1, largest, 20 if shape.classes else 30).round())
+        .astype(int)
+        .tolist()
+    )
+
+
+_SIZE = Path("n_features", _sizes)
+
+MODELS = [
+    Model(
+        "forward",
+        family="linear",
+        label="Forward selection",
+        aliases=("leapForward",),
+        regressor=Lazy(".subset.by_size:ForwardRegressor"),
+        classifier=Lazy(".subset.by_size:ForwardClassifier"),
+        path=_SIZE,
+        simplest=("n_features",),
+        cost=0.4,
+        reference="Hocking (1976). The analysis and selection of variables in linear regression. "
+        "Biometrics 32, 1–49.",
+    ),
+    Model(
+        "backward",
+        family="linear",
+        label="Backward elimination",
+        aliases=("leapBackward",),
+        regressor=Lazy(".subset.by_size:BackwardRegressor"),
+        classifier=Lazy(".subset.by_size:BackwardClassifier"),
+        path=_SIZE,
+        simplest=("n_features",),
+        needs=Needs(max_columns=3000, instead="forward"),
+        cost=0.5,
+        reference="Marill and Green (1963). On the effectiveness of receptors in recognition "
+        "systems. IEEE Transactions on Information Theory 9, 11–17.",
+    ),
+    Model(
+        "stepwise_aic",
+        family="linear",
+        label="Stepwise selection by AIC",
+        aliases=("lmStepAIC", "glmStepAIC"),
+        regressor=Lazy(".subset.stepwise:StepwiseAICRegressor"),
+        classifier=Lazy(".subset.stepwise:StepwiseAICClassifier"),
+        needs=Needs(max_cells=10_000_000, instead="forward"),
+        cost=1,
+        reference="Akaike (1974). A new look at the statistical model identification. "
+        "IEEE Transactions on Automatic Control 19, 716–723.",
+    ),
+    Model(
+        "foba",
+        family="linear",
+        label="Forward-backward ridge selection",
+        regressor=Lazy(".subset.by_size:FoBaRegressor"),
+        classifier=Lazy(".subset.by_size:FoBaClassifier"),
+        space={"penalty": FloatDistribution(1e-7, 1, log=True)},
+        defaults={"penalty": 1e-2},
+        path=_SIZE,
+        simplest=("n_features", "-penalty"),
+        candidates=6,
+        cost=0.5,
+        reference="Zhang (2011). Adaptive forward-backward greedy algorithm for learning sparse "
+        "representations. IEEE Transactions on Information Theory 57, 4689–4708.",
+    ),
+    Model(
+        "omp",
+        family="linear",
+        label="Orthogonal matching pursuit",
+        regressor=Lazy(".subset.by_size:OMPRegressor"),
+        classifier=Lazy(".subset.by_size:OMPClassifier"),
+        path=_SIZE,
+        simplest=("n_features",),
+        cost=0.4,
+        reference="Pati, Rezaiifar and Krishnaprasad (1993). Orthogonal matching pursuit: "
+        "recursive function approximation with applications to wavelet decomposition. "
+        "Asilomar Conference on Signals, Systems and Computers 27, 40–44.",
+    ),
+    Model(
+        "nnls",
+        family="linear",
+        label="Non-negative least squares",
+        regressor=Lazy("sklearn.linear_model:LinearRegression", positive=True),
+        cost=0.5,
+        reference="Lawson and Hanson (1974). Solving Least Squares Problems. Prentice-Hall.",
+    ),
+]
