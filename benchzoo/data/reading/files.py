@@ -1,0 +1,114 @@
+"""Tell a file's format from its first bytes, and read the binary formats."""
+
+import io
+import sys
+from collections.abc import Callable, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from benchzoo.data.reading.cells import Cells, Request, check_size, listed
+from benchzoo.data.reading.delimited import read_delimited
+from benchzoo.data.reading.frames import read_frame
+from benchzoo.data.reading.labels import label
+from benchzoo.errors import InputError
+
+# A frame, and each column's value labels.
+Labelled = tuple[pd.DataFrame, Mapping[str, Mapping[Any, Any]]]
+
+
+def read_file(path: str, request: Request) -> Cells:
+    data = _bytes(path)
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")):
+        from benchzoo.data.reading.workbook import read_workbook
+
+        return read_workbook(data, request.reading.sheet)
+    if data.startswith((b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")):
+        raise InputError("the file is compressed; unpack it first")
+    if data.startswith(b"PAR1\x15"):
+        _require("pyarrow", "parquet")
+        return _read_binary(_parquet, "Parquet", data, request)
+    if data.startswith((b"$FL2", b"$FL3")):
+        _require("pyreadstat", "spss")
+        return _read_binary(_spss, "SPSS", data, request)
+    if data.startswith(b"<stata_dta>") or path.lower().endswith(".dta"):
+        return _read_binary(_stata, "Stata", data, request)
+    return read_delimited(data, request)
+
+
+def _bytes(path: str) -> bytes:
+    try:
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+    except FileNotFoundError:
+        raise InputError(f"no such file: {path!r}") from None
+    except IsADirectoryError:
+        raise InputError(f"{path!r} is a directory, not a file") from None
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"cannot read {path[:200]!r}: {getattr(error, 'strerror', error)}"
+        ) from None
+    if not data:
+        raise InputError("standard input is empty" if path == "-" else f"{path!r} is empty")
+    return data
+
+
+def _require(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise InputError(f"reading this file needs {module}: pip install 'benchzoo[{extra}]'")
+
+
+def _read_binary(
+    load: Callable[[io.BytesIO], Labelled], name: str, data: bytes, request: Request
+) -> Cells:
+    try:
+        frame, labels = load(io.BytesIO(data))
+    except InputError:
+        raise
+    except Exception as error:  # each library fails in many ways on a damaged file
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(f"cannot read the file as {name}: {cause}") from error
+    kinds, partial = request.matched(list(labels)).kinds, []
+    for column, texts in labels.items():
+        values, kind = frame[column].dropna().unique(), kinds.get(column)
+        if kind == "categorical" or (kind is None and all(value in texts for value in values)):
+            named = {value: label(texts.get(value, value)) for value in values}
+            frame[column] = frame[column].map(named).astype("category")
+        elif kind is None and (
+            used := [f"{label(v)} is {texts[v]!r}" for v in values if v in texts]
+        ):
+            partial.append((column, listed(used)))
+    cells = read_frame(frame, name, request)
+    for column, meanings in partial:
+        message = f"Column {column!r} has labels for only some values ({meanings}); kept the codes."
+        cells.note("value_labels", column, message)
+    return cells
+
+
+def _parquet(file: io.BytesIO) -> Labelled:
+    from pyarrow.parquet import ParquetFile
+
+    parquet = ParquetFile(file)
+    check_size(parquet.metadata.num_rows, parquet.metadata.num_columns)
+    return parquet.read().to_pandas(integer_object_nulls=True), {}
+
+
+def _spss(file: io.BytesIO) -> Labelled:
+    import pyreadstat
+
+    frame, metadata = pyreadstat.read_sav(file)
+    return frame, metadata.variable_value_labels
+
+
+def _stata(file: io.BytesIO) -> Labelled:
+    # pandas does not say which set of labels belongs to which column, so read with and without.
+    codes = pd.read_stata(io.BytesIO(file.getvalue()), convert_categoricals=False)
+    return codes, {
+        str(name): {
+            code: text
+            for code, text in zip(codes[name], column, strict=True)
+            if isinstance(text, str)
+        }
+        for name, column in pd.read_stata(file).select_dtypes("category").items()
+    }

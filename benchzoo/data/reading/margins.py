@@ -1,0 +1,197 @@
+"""Remove what surrounds the data: titles, blank rows, units, totals, footnotes, row numbers."""
+
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+
+from benchzoo.data.reading.cells import Cells, Distinct, listed, quoted, unique_names
+from benchzoo.data.reading.dates import is_date
+from benchzoo.data.reading.layout import Layout
+from benchzoo.data.reading.numbers import Numbers, is_missing, is_number
+
+_SUMMARY = re.compile(
+    r"(?:(?:grand |sub)?totals?|totale|totaal|sum|summe|gesamt|mean|average|avg|median|all|overall)"
+    r"(?: ?\(.*\))?:?",
+    re.IGNORECASE,
+)
+_FOOTNOTE = re.compile(r"```|[#*†]+ |(?:sources?|notes?) ?:|\(\d+ rows?\b|©", re.IGNORECASE)
+
+
+def _blank(column: np.ndarray) -> np.ndarray:
+    return column == "" if column.dtype.kind == "O" else np.isnan(column)
+
+
+def blank_rows(columns: list[np.ndarray]) -> np.ndarray:
+    blank = _blank(columns[0])
+    for column in columns[1:]:
+        if not blank.any():
+            break
+        blank &= _blank(column)
+    return blank
+
+
+def trim(cells: Cells, layout: Layout, header: int) -> Cells:
+    """`cells` holds every row below the header, with its text stripped and "" for blanks."""
+    if titles := [row for row in layout.rows[:header] if any(row)]:
+        first = quoted(next(filter(None, titles[0])))
+        cells.note("skipped_rows", None, f"Skipped the text above the header, from {first} on.")
+    blank = blank_rows(cells.columns)
+    if len(cells.columns) == 1:  # there a blank line is how a missing value is written
+        blank = np.logical_and.accumulate(blank[::-1])[::-1]
+    inner = np.logical_or.accumulate(~blank[::-1])[::-1]
+    _skip(cells, np.flatnonzero(blank & inner), "blank")
+    _skip(cells, np.flatnonzero(blank_rows(cells.columns) & (len(cells.columns) > 1)), None)
+    _skip(cells, _repeated_headers(cells), "repeats the header")
+    if len(cells.columns[0]) > 1 and layout.is_units(
+        [str(c) if c == c else "" for c in _row(cells, 0)]
+    ):
+        _skip(cells, [0], "units")
+    if len(cells.columns) > 1:
+        while len(cells.columns[0]) > 1 and _ends_in_footnote(cells):
+            _skip(cells, [-1], "a footnote")
+        _skip_summaries(cells)
+    _name_columns(cells)
+    return cells
+
+
+def _row(cells: Cells, row: int) -> list[Any]:
+    return [column[row] for column in cells.columns]
+
+
+def _skip(cells: Cells, rows: Any, reason: str | None) -> None:
+    assert cells.lines is not None
+    if len(rows):
+        if reason:
+            lines = f"line{'s' * (len(rows) > 1)} {listed(cells.lines[rows])}"
+            cells.note("skipped_rows", None, f"Skipped {lines} ({reason}).")
+        cells.columns = [np.delete(column, rows) for column in cells.columns]
+        cells.lines = np.delete(cells.lines, rows)
+
+
+def _repeated_headers(cells: Cells) -> np.ndarray:
+    """Files that were joined end to end."""
+    rows = np.arange(len(cells.columns[0]) * (len(cells.columns) > 1))
+    for name, column in zip(cells.names, cells.columns, strict=True):
+        if not len(rows) or column.dtype.kind != "O":
+            return rows[:0]
+        rows = rows[column[rows] == name]
+    return rows if not all(map(is_number, cells.names)) else rows[:0]
+
+
+def _ends_in_footnote(cells: Cells) -> bool:
+    assert cells.lines is not None
+    first, *others = _row(cells, -1)
+    if not isinstance(first, str) or any(cell != "" and cell == cell for cell in others):
+        return False
+    set_apart = cells.lines[-1] - cells.lines[-2] > 1 and len(first.split()) > 3
+    return bool(_FOOTNOTE.match(first) or set_apart) and first not in cells.columns[0][:-1]
+
+
+def _skip_summaries(cells: Cells) -> None:
+    """A last row goes only if the rows above prove it a summary: Total is also a company."""
+    size = end = len(cells.columns[0])
+    while end > max(2, size - 4) and _summary_label(cells, end - 1):
+        end -= 1
+    if end == size:
+        if size > 5 and _is_bare_total(cells):
+            _skip(cells, [-1], "the sums of the rows above")
+        return
+    numbers = [values for column in cells.columns if (values := _numbers(column)) is not None]
+    proved = []
+    for row in range(end, size):
+        tests = [_sums_up(v[row], v[:end]) for v in numbers if not np.isnan(v[row])]
+        if 2 * sum(tests) >= len(tests) > 0 or _label_is_misplaced(cells, row, end):
+            proved.append(row)
+        else:
+            cells.note(
+                "possible_totals",
+                None,
+                f"Kept {cells.place(row)}: it is labelled like a summary, but its numbers are "
+                "not the sums or means of the rows above. Delete it if it is not data.",
+            )
+    _skip(cells, proved, "totals or averages")
+
+
+def _summary_label(cells: Cells, row: int) -> list[np.ndarray]:
+    """The columns in which this row, and no earlier one, has a word such as Total."""
+    return [
+        column
+        for column in cells.columns
+        if isinstance(column[row], str)
+        and _SUMMARY.fullmatch(column[row])
+        and column[row] not in column[:row]
+    ]
+
+
+def _label_is_misplaced(cells: Cells, row: int, end: int) -> bool:
+    """The word leads the row, in a column of numbers or dates."""
+    first = cells.columns[0]
+    above = [str(cell) for cell in first[:end][-50:] if not is_missing(cell)]
+    return (
+        str(first[row]).lower().startswith(("total", "grand"))
+        and len(set(above)) > 10
+        and all(is_number(cell) or is_date(cell) for cell in above)
+    )
+
+
+def _numbers(column: np.ndarray) -> np.ndarray | None:
+    if column.dtype.kind != "O":
+        return column
+    numbers = Numbers(Distinct(column))
+    values = numbers.read(numbers.mark or numbers.mark_by_padding)
+    return numbers.distinct.spread(values, np.nan) if numbers.mostly else None
+
+
+def _sums_up(value: float, above: np.ndarray) -> bool:
+    """Whether the value is the sum, mean or median of the others, to the digits that it shows."""
+    above = above[np.isfinite(above)]
+    if not len(above):
+        return False
+    decimals = len(np.format_float_positional(value).partition(".")[2])
+    slack = min(0.51 * 10.0**-decimals, 0.02 * abs(value)) + 1e-9 * abs(value)
+    return bool(
+        abs(value - above.sum()) <= max(slack, 1e-4 * abs(value))
+        or min(abs(value - above.mean()), abs(value - np.median(above))) <= slack
+    )
+
+
+def _is_bare_total(cells: Cells) -> bool:
+    """With no label, every filled cell must be its column's exact sum, and two not by chance."""
+    telling = 0
+    for column in cells.columns:
+        if is_missing(column[-1]):
+            continue
+        values = _numbers(column) if is_number(str(column[-1])) else None
+        if values is None or not np.isfinite(values[-1]):
+            return False
+        if not np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-9, atol=0):
+            return False
+        telling += bool(np.count_nonzero(np.nan_to_num(values[:-1])) >= 5 and values[-1])
+    return telling >= 2
+
+
+def _name_columns(cells: Cells) -> None:
+    kept = [
+        (unicodedata.normalize("NFC", name), column)
+        for name, column in zip(cells.names, cells.columns, strict=True)
+        if name or not _blank(column).all()
+    ]
+    if len(kept) > 1 and not kept[0][0] and _is_index(kept[0][1]):
+        cells.note("index_column", None, "Left out the first column: unnamed row numbers.")
+        del kept[0]
+    cells.names, notes = unique_names([name for name, _ in kept])
+    cells.columns = [column for _, column in kept]
+    cells.notes += notes
+
+
+def _is_index(column: np.ndarray) -> bool:
+    """Distinct whole numbers, as pandas and R write them; years would start higher."""
+    values = _numbers(column)
+    return (
+        values is not None
+        and bool(np.isfinite(values).all() and (values % 1 == 0).all())
+        and 0 <= values.min() < 1000
+        and len(np.unique(values)) == len(values)
+    )
