@@ -61,7 +61,7 @@ class _GramSolver(Solver):
 
     def _solve(self, coef: Array, l1: Array, l2: Array) -> Array:
         pull = self.null_pull[0] - self._quadratic.hessian @ coef
-        self._quadratic.minimise(pull, coef, l1, l2, _TOLERANCE)
+        self._quadratic.minimise(pull, coef, l1, l2, 0.1 * _TOLERANCE)
         return coef
 
 

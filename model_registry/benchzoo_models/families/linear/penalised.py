@@ -20,13 +20,27 @@ def _ratios(largest: float, smallest: float, count: int = 30) -> list[float]:
     return [float(f"{ratio:.3g}") for ratio in np.geomspace(largest, smallest, count)]
 
 
+def _with_tail(knee: float, smallest: float) -> list[float]:
+    """Fine steps down to `knee`, then longer ones into the range that collinear columns need."""
+    return _ratios(1, knee, 22) + _ratios(knee, smallest, 9)[1:]
+
+
 def _lasso_ratios(shape: Shape) -> list[float]:
     # With more columns than rows, the fit interpolates long before the penalty vanishes.
-    return _ratios(1, 1e-4 if shape.rows > shape.columns else 1e-3)
+    if shape.columns >= shape.rows:
+        return _ratios(1, 1e-3)
+    return _ratios(1, 1e-4) if shape.classes else _with_tail(1e-3, 1e-6)
+
+
+def _quadratic_ratios(shape: Shape) -> list[float]:
+    n_terms = shape.columns * (shape.columns + 3) // 2
+    if shape.rows < 10 * n_terms:
+        return _ratios(1, 1e-2 if shape.classes else 1e-3)
+    return _ratios(1, 1e-3 if shape.classes else 1e-4)
 
 
 def _ridge_ratios(shape: Shape) -> list[float]:
-    return _ratios(30, 1e-6 if shape.classes else 1e-9)
+    return _ratios(30, 1e-7 if shape.classes else 1e-10)
 
 
 def _step_counts(shape: Shape) -> list[int]:
@@ -124,7 +138,7 @@ MODELS = [
         space={"gamma": FloatDistribution(0.5, 2, log=True)},
         defaults={"gamma": 1.0},
         # The weights spread out the penalties at which columns enter.
-        path=Path("penalty_ratio", _ratios(1, 1e-6)),
+        path=Path("penalty_ratio", _with_tail(1e-4, 1e-8)),
         simplest=("-penalty_ratio", "-gamma"),
         candidates=4,
         cost=0.8,
@@ -164,7 +178,7 @@ MODELS = [
         family="linear",
         label="Lasso with squares and interactions",
         **_both("lasso:QuadraticLasso"),
-        path=Path("penalty_ratio", _ratios(1, 1e-3)),
+        path=Path("penalty_ratio", _quadratic_ratios),
         simplest=("-penalty_ratio",),
         needs=Needs(max_columns=60, max_cells=300_000, instead="mars"),
         cost=1.5,

@@ -81,7 +81,7 @@ MODELS = [
         **_projection("components:SupervisedPCRegressor", "components:SupervisedPCClassifier"),
         space=lambda shape: {"share": FloatDistribution(_smallest_share(shape), 0.9, log=True)},
         defaults={"share": 0.5},
-        path=_components(10),
+        path=_components(20),
         simplest=("n_components", "share"),
         candidates=8,
         cost=0.4,
