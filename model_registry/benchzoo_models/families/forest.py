@@ -15,27 +15,35 @@ def _smallest_split(shape: Shape) -> int:
 
 
 def _split_sizes(shape: Shape) -> list[int]:
-    return [_smallest_split(shape) * size // 2 for size in (100, 60, 40, 28, 20, 14, 10, 7, 4, 2)]
+    halves = (250, 150, 90, 60, 40, 28, 20, 14, 10, 7, 4, 2)
+    sizes = [_smallest_split(shape) * half // 2 for half in halves]
+    return [size for size in sizes if size <= max(2, shape.rows // 3)]
 
 
-def _column_share(shape: Shape) -> dict[str, Any]:
-    lowest = min(0.3, shape.columns**-0.5 / 2 if shape.classes else 0.15)
-    # Past 100 columns the largest share costs much and seldom wins.
-    highest = 1.0 if shape.columns <= 20 else 0.7 if shape.columns <= 100 else 0.5
-    return {"column_share": FloatDistribution(lowest, highest, log=bool(shape.classes))}
+def _split_range(shape: Shape, widest: int) -> dict[str, Any]:
+    smallest = _smallest_split(shape)
+    return {"min_split": IntDistribution(smallest, widest * smallest, log=True)}
 
 
-def _usual_share(shape: Shape) -> dict[str, Any]:
-    """Breiman's advice: the square root of the columns for classes, else a third, at least 4."""
-    share = shape.columns**-0.5 if shape.classes else max(1 / 3, min(0.7, 4 / shape.columns))
-    return {"column_share": round(share, 3)}
+def _columns_tried(shape: Shape) -> dict[str, Any]:
+    fewest = shape.columns**0.5 / 2 if shape.classes else shape.columns / 8
+    # Among many columns, trying most of them costs much and seldom wins.
+    most = min(shape.columns, 10 + shape.columns // 2)
+    return {"max_features": IntDistribution(max(1, round(fewest)), most, log=bool(shape.classes))}
+
+
+def _usually_tried(shape: Shape, times: float = 1) -> dict[str, Any]:
+    """The square root of the columns for classes. Otherwise a third, or up to 4 of a few."""
+    p = shape.columns
+    usual = p**0.5 if shape.classes else max(p / 3, min(4, 0.7 * p))
+    return {"max_features": min(p, round(times * usual))}
 
 
 SPLIT_SIZES = Path("min_split", _split_sizes)
 COLUMN_SAMPLING: dict[str, Any] = {
-    "space": _column_share,
+    "space": _columns_tried,
     "path": SPLIT_SIZES,
-    "simplest": ("-min_split", "column_share"),
+    "simplest": ("-min_split", "max_features"),
     "inputs": "ordinal",
     "candidates": 4,
 }
@@ -48,7 +56,7 @@ MODELS = [
         aliases=("rf", "ranger", "parRF"),
         **both_tasks("forests:RandomForest"),
         **COLUMN_SAMPLING,
-        defaults=_usual_share,
+        defaults=_usually_tried,
         cost=35,
         reference="Breiman (2001). Random forests. Machine Learning 45, 5–32.",
     ),
@@ -59,9 +67,7 @@ MODELS = [
         aliases=("extraTrees",),
         **both_tasks("forests:ExtraTrees"),
         **COLUMN_SAMPLING,
-        defaults=lambda shape: {
-            "column_share": min(1.5 * _usual_share(shape)["column_share"], 1.0)
-        },
+        defaults=lambda shape: _usually_tried(shape, 1.5),
         cost=40,
         reference="Geurts, Ernst and Wehenkel (2006). Extremely randomized trees. "
         "Machine Learning 63, 3–42.",
@@ -71,7 +77,7 @@ MODELS = [
         family="forest",
         label="Bagged trees",
         aliases=("treebag",),
-        **both_tasks("forests:RandomForest", n_trees=25, column_share=1.0),
+        **both_tasks("forests:RandomForest", n_trees=25, max_features=1.0),
         path=SPLIT_SIZES,
         simplest=("-min_split",),
         inputs="ordinal",
@@ -84,16 +90,11 @@ MODELS = [
         label="Quantile regression forest",
         aliases=("qrf",),
         regressor=Lazy(".trees.quantile:QuantileForestRegressor"),
-        space=lambda shape: (
-            _column_share(shape)
-            | {
-                "min_split": IntDistribution(
-                    _smallest_split(shape), _split_sizes(shape)[3], log=True
-                )
-            }
+        space=lambda shape: _columns_tried(shape) | _split_range(shape, 15),
+        defaults=lambda shape: (
+            _usually_tried(shape) | {"min_split": max(5, _smallest_split(shape))}
         ),
-        defaults=lambda shape: _usual_share(shape) | {"min_split": max(5, _smallest_split(shape))},
-        simplest=("-min_split", "column_share"),
+        simplest=("-min_split", "max_features"),
         inputs="ordinal",
         candidates=5,
         cost=35,
@@ -107,7 +108,7 @@ MODELS = [
         aliases=("cforest",),
         **both_tasks("forests:ConditionalForest"),
         **COLUMN_SAMPLING,
-        defaults=_usual_share,
+        defaults=_usually_tried,
         cost=20,
         reference="Strobl, Boulesteix, Zeileis and Hothorn (2007). Bias in random forest variable "
         "importance measures: illustrations, sources and a solution. BMC Bioinformatics 8, 25.",
@@ -118,11 +119,10 @@ MODELS = [
         label="Regularised random forest",
         aliases=("RRF", "RRFglobal"),
         **both_tasks("forests:RegularizedForest"),
-        space=lambda shape: {
-            "new_column_factor": FloatDistribution(0.05, 1.0),
-            "min_split": IntDistribution(_split_sizes(shape)[-2], _split_sizes(shape)[2], log=True),
-        },
-        defaults=lambda shape: {"new_column_factor": 0.5, "min_split": _split_sizes(shape)[-3]},
+        space=lambda shape: (
+            _split_range(shape, 30) | {"new_column_factor": FloatDistribution(0.05, 1.0)}
+        ),
+        defaults=lambda shape: {"new_column_factor": 0.5, "min_split": 3 * _smallest_split(shape)},
         simplest=("new_column_factor", "-min_split"),
         inputs="ordinal",
         candidates=5,

@@ -20,12 +20,13 @@ def _native(library: str) -> Needs:
     return Needs(library=library, remedy=f"pip install {library}; on macOS, brew install libomp")
 
 
-def _rounds(most: int) -> Path:
-    """Tree counts. Classes need fewer, because the deviance overfits sooner."""
-    return Path(
-        "n_trees",
-        lambda shape: np.geomspace(5, most // 2 if shape.classes else most, 20).round().astype(int),
-    )
+def _rounds(most: int, for_classes: int) -> Path:
+    """Tree counts. Gradient boosting overfits classes sooner than numbers."""
+
+    def counts(shape: Shape) -> list[int]:
+        return [round(n) for n in np.geomspace(5, for_classes if shape.classes else most, 20)]
+
+    return Path("n_trees", counts)
 
 
 def _leaf_size(shape: Shape, lowest: int = 1) -> IntDistribution:
@@ -39,6 +40,11 @@ def _usual_leaf(shape: Shape) -> int:
 def _complexities(shape: Shape) -> list[float]:
     """Down to a split that explains about a hundredth of one row's share of the variance."""
     return [float(f"{value:.3g}") for value in np.geomspace(0.2, 0.01 / shape.rows, 25)]
+
+
+def _rule_penalties(shape: Shape) -> list[float]:
+    smallest = (0.005 if shape.classes else 0.0007) * np.clip(500 / shape.rows, 1, 5)
+    return [float(f"{value:.3g}") for value in np.geomspace(0.5, smallest, 18)]
 
 
 def _boosting(shape: Shape, slowest: float = 0.02, fastest: float = 0.25) -> dict[str, Any]:
@@ -120,7 +126,7 @@ MODELS = [
             "penalty": FloatDistribution(0.5, 8, log=True),
         },
         defaults=lambda shape: {"min_leaf": max(2, _usual_leaf(shape)), "penalty": 2.0},
-        path=Path("smoothing", (250, 120, 60, 40, 25, 15, 10, 6, 3, 0)),
+        path=Path("smoothing", (3000, 1200, 500, 250, 120, 60, 30, 15, 7, 3, 0)),
         simplest=("-penalty", "-min_leaf", "-smoothing"),
         inputs="ordinal",
         needs=Needs(max_cells=10_000_000, instead="linear_leaf_boosting"),
@@ -128,6 +134,51 @@ MODELS = [
         cost=2,
         reference="Quinlan (1992). Learning with continuous classes. Proceedings of the 5th "
         "Australian Joint Conference on Artificial Intelligence, 343–348.",
+    ),
+    Model(
+        "cubist",
+        family="tree",
+        label="Cubist",
+        regressor=Lazy(".trees.cubist:CubistRegressor"),
+        space={
+            "n_committees": IntDistribution(1, 40, log=True),
+            "neighbours": IntDistribution(0, 9),
+        },
+        defaults={"n_committees": 10, "neighbours": 5},
+        simplest=("n_committees", "neighbours"),
+        inputs="ordinal",
+        needs=Needs(
+            max_rows=20_000,
+            max_cells=500_000,
+            instead="model_tree",
+            library="cubist",
+            remedy="pip install 'benchzoo[cubist]' (it is under the GPL)",
+        ),
+        candidates=6,
+        cost=150,
+        reference="Quinlan (1993). Combining instance-based and model-based learning. Proceedings "
+        "of the 10th International Conference on Machine Learning, 236–243.",
+    ),
+    Model(
+        "rulefit",
+        family="tree",
+        label="RuleFit",
+        aliases=("pre",),
+        regressor=Lazy(".trees.rulefit:RuleFitRegressor", n_rules=1000),
+        classifier=Lazy(".trees.rulefit:RuleFitClassifier", n_rules=400),
+        space={
+            "max_depth": IntDistribution(1, 4),
+            "learning_rate": FloatDistribution(0.01, 0.4, log=True),
+        },
+        defaults={"max_depth": 3, "learning_rate": 0.1},
+        path=Path("penalty_ratio", _rule_penalties),
+        simplest=("max_depth", "-penalty_ratio"),
+        inputs="ordinal",
+        needs=Needs(max_rows=30_000, max_cells=10_000_000, instead="gbm"),
+        candidates=6,
+        cost=30,
+        reference="Friedman and Popescu (2008). Predictive learning via rule ensembles. "
+        "Annals of Applied Statistics 2, 916–954.",
     ),
     Model(
         "gbm",
@@ -142,7 +193,7 @@ MODELS = [
         defaults=lambda shape: (
             _usual_boosting(shape, 0.06) | {"max_depth": 4, "min_leaf": max(2, _usual_leaf(shape))}
         ),
-        path=_rounds(700),
+        path=_rounds(700, for_classes=350),
         simplest=("max_depth", "n_trees"),
         inputs="ordinal",
         cost=50,
@@ -156,17 +207,14 @@ MODELS = [
         aliases=("AdaBoost.M1", "ada"),
         **both_tasks("adaboost:AdaBoost"),
         space=lambda shape: {
-            "learning_rate": FloatDistribution(*(0.02, 1) if shape.classes else (0.1, 2), log=True),
-            "max_depth": IntDistribution(*(1, 6) if shape.classes else (3, 14)),
+            "learning_rate": FloatDistribution(0.03, 1, log=True),
+            "max_depth": IntDistribution(1, 6) if shape.classes else IntDistribution(3, 14),
         },
         defaults=lambda shape: {
-            "learning_rate": 0.2 if shape.classes else 1.0,
+            "learning_rate": 0.2 if shape.classes else 0.3,
             "max_depth": 2 if shape.classes else 9,
         },
-        path=Path(
-            "n_trees",
-            lambda shape: np.geomspace(3, 300 if shape.classes else 100, 12).round().astype(int),
-        ),
+        path=_rounds(100, for_classes=300),
         simplest=("max_depth", "n_trees"),
         inputs="ordinal",
         candidates=8,
@@ -186,7 +234,7 @@ MODELS = [
             | {
                 "max_depth": IntDistribution(1, 7),
                 "min_child_weight": FloatDistribution(
-                    *(0.2, 5) if shape.classes else (1, 20), log=True
+                    0.2 if shape.classes else 1, 5 if shape.classes else 20, log=True
                 ),
                 "l2": FloatDistribution(0.1, 20, log=True),
             }
@@ -194,7 +242,7 @@ MODELS = [
         defaults=lambda shape: (
             _usual_boosting(shape) | {"max_depth": 4, "min_child_weight": 1.0, "l2": 1.0}
         ),
-        path=_rounds(500),
+        path=_rounds(500, for_classes=250),
         simplest=("max_depth", "n_trees"),
         inputs="ordinal_gaps",
         needs=_native("xgboost"),
@@ -211,7 +259,7 @@ MODELS = [
             _boosting(shape) | _leafwise(shape, 32) | {"l2": FloatDistribution(0.1, 20, log=True)}
         ),
         defaults=lambda shape: _usual_boosting(shape) | _usual_leafwise(shape, 12) | {"l2": 1.0},
-        path=_rounds(500),
+        path=_rounds(500, for_classes=250),
         simplest=("max_leaves", "n_trees"),
         inputs="ordinal_gaps",
         needs=_native("lightgbm"),
@@ -233,7 +281,7 @@ MODELS = [
         defaults=lambda shape: (
             _usual_boosting(shape, 0.4) | _usual_leafwise(shape, 12) | {"drop_rate": 0.04}
         ),
-        path=_rounds(300),
+        path=_rounds(300, for_classes=150),
         simplest=("max_leaves", "n_trees"),
         inputs="ordinal_gaps",
         needs=_native("lightgbm"),
@@ -250,12 +298,12 @@ MODELS = [
         space=lambda shape: (
             _boosting(shape)
             | _leafwise(shape, 16)
-            | {"slope_l2": FloatDistribution(0.3, 100, log=True)}
+            | {"slope_l2": FloatDistribution(0.1, 100, log=True)}
         ),
         defaults=lambda shape: (
             _usual_boosting(shape, 0.1) | _usual_leafwise(shape, 8) | {"slope_l2": 3.0}
         ),
-        path=_rounds(300),
+        path=_rounds(300, for_classes=150),
         simplest=("max_leaves", "n_trees", "-slope_l2"),
         inputs="ordinal",
         needs=_native("lightgbm"),

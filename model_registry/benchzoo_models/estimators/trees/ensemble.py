@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.trees.grower import UNCOUNTED
 
 UNPRUNED = float(np.finfo(np.float64).min)
 # Rows descend side by side and without branches, so the processor overlaps their memory reads.
@@ -65,7 +66,7 @@ def as_outputs(means: Array, n_classes: int) -> Array:
     return np.concatenate([1 - means, means], axis=-1) if n_classes == 2 else means
 
 
-@njit(cache=True, _nrt=False)
+@njit(**UNCOUNTED)
 def _descend(nodes: Array, X: Array, at: Array, level: float) -> None:
     moved = True
     while moved:
@@ -78,7 +79,7 @@ def _descend(nodes: Array, X: Array, at: Array, level: float) -> None:
             moved |= splits
 
 
-@njit(cache=True, _nrt=False)
+@njit(**UNCOUNTED)
 def _add(
     nodes: Array, values: Array, starts: Array, X: Array, levels: Array, totals: Array, at: Array
 ) -> None:
@@ -96,7 +97,7 @@ def _add(
                         total[i, c] += outputs[at[i], c]
 
 
-@njit(cache=True, _nrt=False)
+@njit(**UNCOUNTED)
 def _find(nodes: Array, starts: Array, X: Array, found: Array) -> None:
     for t in range(len(found)):
         for first in range(0, len(X), _BLOCK):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,7 +29,7 @@ class Forest(Staged):
     _method: ClassVar[int] = BEST
 
     n_trees: int | None = None
-    column_share: float = 0.4
+    max_features: int | float = 0.4
     min_split: int = 2
     min_leaf: int = 1
     random_state: Any = None
@@ -37,8 +38,9 @@ class Forest(Staged):
         return bootstrap(n_rows, rng)
 
     def _growth(self, n_columns: int) -> Growth:
+        is_count = isinstance(self.max_features, Integral)
         return Growth(
-            count_for(self.column_share, n_columns),
+            count_for(self.max_features / (n_columns if is_count else 1), n_columns),
             self._method,
             min_split=float(self.min_split),
             min_leaf=float(self.min_leaf),
@@ -48,7 +50,7 @@ class Forest(Staged):
         rng, targets = generator(self.random_state), targets_for(y, self._n_classes)
         grower = Grower(shared_bins(X), targets.shape[1], self._growth(X.shape[1]), rng)
         # Trees agree more as rows grow, so fewer of them give the same precision.
-        self.n_trees_ = self.n_trees or int(np.clip(6000 / np.sqrt(len(X)), 100, 400))
+        self.n_trees_ = self.n_trees or int(np.clip(6000 / np.sqrt(len(X)), 100, 250))
         trees = (grower.grow(targets, self._weights(len(X), rng)) for _ in range(self.n_trees_))
         self.trees_ = pack((tree.nodes, tree.means) for tree in trees)
         self.support_ = grower.used
@@ -60,10 +62,11 @@ class Forest(Staged):
 class RandomForestRegressor(Forest, StagedRegressor):
     """Breiman's (2001) random forest.
 
-    Each of `n_trees` trees (by default from 400 on small tables down to 100) grows on a bootstrap
-    sample and tries a `column_share` of the columns at each node; a share of 1 is bagging. A node
-    needs `min_split` sampled rows to be split, and a leaf `min_leaf`. A column with over 1,024
-    distinct values is cut only at that many quantiles. `support_` marks the columns in use.
+    Each of `n_trees` trees (by default from 250 on small tables down to 100) grows on a bootstrap
+    sample and tries `max_features` columns at each node: a count, or as a float a share, so 1.0 is
+    bagging. A node needs `min_split` sampled rows to be split, and a leaf `min_leaf`. A column with
+    over 1,024 distinct values is cut only at that many quantiles. `support_` marks the columns in
+    use.
     """
 
 
@@ -75,7 +78,7 @@ class RandomForestClassifier(Forest, StagedClassifier):
 class _ExtraTrees(Forest):
     _method: ClassVar[int] = RANDOM
 
-    column_share: float = 0.7
+    max_features: int | float = 0.7
 
     def _weights(self, n_rows: int, rng: np.random.Generator) -> Array:
         return np.ones(n_rows)
@@ -137,7 +140,7 @@ class _RegularizedForest(Forest):
 class RegularizedForestRegressor(_RegularizedForest, StagedRegressor):
     """The regularised random forest of Deng and Runger (2012), which selects columns.
 
-    A node tries every column that the forest has used so far, and a `column_share` of new ones,
+    A node tries every column that the forest has used so far, and `max_features` new ones,
     whose gain is multiplied by `new_column_factor`. `support_` marks the selected columns. The
     other parameters are those of `RandomForestRegressor`.
     """

@@ -20,10 +20,11 @@ NODE = np.dtype([("column", "u4"), ("left", "u4"), ("threshold", "f8"), ("streng
 reaches it. The grower sets the strength to the node's weight; a leaf's is -inf, and its `left` 0.
 """
 
-# These run once per node or more and allocate nothing; reference counts would double their time.
-_inner = njit(
-    cache=True, error_model="numpy", _nrt=False, forceinline=True, no_cpython_wrapper=True
-)
+# For kernels that allocate nothing: every slice of an array would otherwise count a reference.
+UNCOUNTED: dict[str, Any] = {"cache": True, "error_model": "numpy", "_nrt": False}
+# Most nodes are so small that passing the arguments takes longer than the work.
+_INLINED: dict[str, Any] = UNCOUNTED | {"forceinline": True, "no_cpython_wrapper": True}
+_lowest_bit: Any = trailing_zeros
 
 
 class Growth(NamedTuple):
@@ -107,7 +108,7 @@ class Grower:
         )
 
 
-@njit(cache=True, error_model="numpy", _nrt=False)
+@njit(**UNCOUNTED)
 def _grow(
     table: Table,
     targets: Array,
@@ -158,7 +159,7 @@ def _grow(
     return size
 
 
-@_inner
+@njit(**_INLINED)
 def _average(rows: Array, targets: Array, weights: Array, mean: Array) -> tuple[float, bool]:
     weight, varies = 0.0, False
     for c in range(len(mean)):
@@ -171,7 +172,7 @@ def _average(rows: Array, targets: Array, weights: Array, mean: Array) -> tuple[
     return weight, varies
 
 
-@_inner
+@njit(**_INLINED)
 def _centre(rows: Array, targets: Array, weights: Array, mean: Array, sums: Array) -> None:
     for c in range(len(mean)):
         centre = mean[c]
@@ -180,7 +181,7 @@ def _centre(rows: Array, targets: Array, weights: Array, mean: Array, sums: Arra
             sums[i, c + 1] = weight * (targets[rows[i], c] - centre)
 
 
-@_inner
+@njit(**_INLINED)
 def _partition(rows: Array, values: Array, threshold: float, spare: Array) -> int:
     """Move the rows that go left to the front, keeping their order, and count them."""
     n_left = 0
@@ -192,7 +193,7 @@ def _partition(rows: Array, values: Array, threshold: float, spare: Array) -> in
     return n_left
 
 
-@_inner
+@njit(**_INLINED)
 def _greedy_split(
     table: Table, rows: Array, weight: float, growth: Growth, seed: int, scratch: _Scratch
 ) -> tuple[float, int, float]:
@@ -223,7 +224,7 @@ def _greedy_split(
     return best, best_column, best_threshold
 
 
-@_inner
+@njit(**_INLINED)
 def _best_cut(
     table: Table, column: int, rows: Array, weight: float, min_leaf: float, scratch: _Scratch
 ) -> tuple[float, float]:
@@ -236,11 +237,11 @@ def _best_cut(
     best, below, above = -1.0, 0, 0
     left, first_sum, squares, previous = 0.0, 0.0, 0.0, 0
     while words:
-        word = trailing_zeros(words)
+        word = _lowest_bit(words)
         words &= words - 1
         bits, scratch.occupied[word] = scratch.occupied[word], 0
         while bits:
-            current = 64 * word + trailing_zeros(bits)
+            current = 64 * word + _lowest_bit(bits)
             bits &= bits - 1
             gain = squares / (left * (weight - left))
             if (gain > best) & (left >= min_leaf) & (weight - left >= min_leaf):
@@ -256,11 +257,11 @@ def _best_cut(
     return best * weight, _between(table.high[column, below], table.low[column, above], 0.5)
 
 
-@_inner
+@njit(**_INLINED)
 def _count(bins: Array, n_bins: int, rows: Array, scratch: _Scratch) -> int:
     """Fill the histogram and mark its occupied bins. Returns a bit for each word of marks."""
     histogram, sums, occupied = scratch.histogram, scratch.sums, scratch.occupied
-    words = 0
+    words: Any = 0
     if len(rows) < n_bins:
         for i in range(len(rows)):
             b = np.int64(bins[rows[i]])
@@ -274,7 +275,7 @@ def _count(bins: Array, n_bins: int, rows: Array, scratch: _Scratch) -> int:
             histogram[b, 0] += sums[i, 0]
             histogram[b, 1] += sums[i, 1]
         for word in range((n_bins + 63) >> 6):
-            bits = 0
+            bits: Any = 0
             for bit in range(min(64, n_bins - 64 * word)):
                 bits |= np.int64(histogram[64 * word + bit, 0] > 0) << bit
             occupied[word] = bits
@@ -285,7 +286,7 @@ def _count(bins: Array, n_bins: int, rows: Array, scratch: _Scratch) -> int:
     return words
 
 
-@_inner
+@njit(**_INLINED)
 def _random_cut(
     values: Array, rows: Array, weight: float, min_leaf: float, position: float, sums: Array
 ) -> tuple[float, float]:
@@ -308,7 +309,7 @@ def _random_cut(
     return squares * weight / (left * (weight - left)), threshold
 
 
-@_inner
+@njit(**_INLINED)
 def _tested_split(
     table: Table,
     rows: Array,
@@ -345,7 +346,7 @@ def _tested_split(
     return best, column, threshold
 
 
-@_inner
+@njit(**_INLINED)
 def _whiten(sums: Array, weight: float, mean: Array) -> None:
     """Scale the targets so that sums of squares become the permutation test's quadratic form."""
     for c in range(len(mean)):
@@ -360,7 +361,7 @@ def _whiten(sums: Array, weight: float, mean: Array) -> None:
             sums[i, c + 1] *= factor
 
 
-@_inner
+@njit(**_INLINED)
 def _association(values: Array, rows: Array, weight: float, sums: Array) -> float:
     """Strasser and Weber's statistic for one column: (n − 1) R²."""
     origin = values[rows[0]]
@@ -377,14 +378,14 @@ def _association(values: Array, rows: Array, weight: float, sums: Array) -> floa
     return (weight - 1) * explained / spread if spread > 0 else 0.0
 
 
-@_inner
+@njit(**_INLINED)
 def _between(low: float, high: float, position: float) -> float:
     """A threshold that parts two values, even neighbouring floats."""
     threshold = low * (1 - position) + high * position
     return threshold if low <= threshold < high else low
 
 
-@_inner
+@njit(**_INLINED)
 def _draw(columns: Array, drawn: int, seed: int) -> int:
     """The next column without replacement: one step of a Fisher–Yates shuffle."""
     other = drawn + ((_random(seed, drawn) >> 32) * (len(columns) - drawn) >> 31)
@@ -392,7 +393,7 @@ def _draw(columns: Array, drawn: int, seed: int) -> int:
     return columns[drawn]
 
 
-@_inner
+@njit(**_INLINED)
 def _put_back(columns: Array, drawn: int) -> None:
     for i in range(drawn):
         if columns[i] >= drawn:
@@ -400,7 +401,7 @@ def _put_back(columns: Array, drawn: int) -> None:
         columns[i] = i
 
 
-@_inner
+@njit(**_INLINED)
 def _random(seed: int, index: int) -> Any:
     """63 random bits: the SplitMix64 generator's output at an index."""
     z = np.uint64(seed) + np.uint64(index) * np.uint64(0x9E3779B97F4A7C15)

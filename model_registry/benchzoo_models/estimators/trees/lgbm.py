@@ -62,8 +62,8 @@ class _LightGBM(Staged):
         for _ in self._rounds(X, y):
             pass
 
-    def _scores(self, X: Array, **rounds: Any) -> Array:
-        scores = self.booster_.predict(X, raw_score=True, num_threads=1, **rounds)
+    def _scores(self, X: Array) -> Array:
+        scores = self.booster_.predict(X, raw_score=True, num_threads=1)
         return np.reshape(scores, (len(X), -1))
 
     def _outputs(self, X: Array) -> Array:
@@ -124,8 +124,8 @@ class _LinearLeaf(_LightGBM):
         self.column_centres_, self.column_scales_ = centre_and_scale(X)
         return super()._rounds(self._standardised(X), y)
 
-    def _scores(self, X: Array, **rounds: Any) -> Array:
-        return super()._scores(self._standardised(X), **rounds)
+    def _scores(self, X: Array) -> Array:
+        return super()._scores(self._standardised(X))
 
     def _standardised(self, X: Array) -> Array:
         return (np.clip(X, *self.range_) - self.column_centres_) / self.column_scales_

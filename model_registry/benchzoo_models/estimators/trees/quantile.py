@@ -23,7 +23,7 @@ class QuantileForestRegressor(Regressor):
     """
 
     n_trees: int | None = None
-    column_share: float = 0.4
+    max_features: int | float = 0.4
     min_split: int = 5
     random_state: Any = None
 

@@ -3,12 +3,25 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit, softmax
+from sklearn.utils import check_scalar
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
+
+_COUNT = {"target_type": Integral, "min_val": 1}
+_SHARE = {"target_type": Real, "min_val": 0, "max_val": 1, "include_boundaries": "right"}
+_NON_NEGATIVE = {"target_type": Real, "min_val": 0}
+_LIMITS: dict[str, dict[str, Any]] = {
+    **dict.fromkeys(("n_trees", "n_rules", "max_depth", "max_leaves", "group_size"), _COUNT),
+    **dict.fromkeys(("min_split", "min_leaf"), _COUNT),
+    **dict.fromkeys(("column_share", "subsample", "new_column_factor", "alpha"), _SHARE),
+    "max_features": _NON_NEGATIVE | {"include_boundaries": "neither"},
+    **dict.fromkeys(("learning_rate", "complexity", "penalty", "smoothing"), _NON_NEGATIVE),
+}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -33,6 +46,11 @@ class Staged:
         self._grow(X, y)
         return self._stages(X_new, values)
 
+    def _check_limits(self) -> None:
+        for name, value in vars(self).items():
+            if name in _LIMITS and value is not None:
+                check_scalar(value, name, **_LIMITS[name])
+
     def _outputs(self, X: Array) -> Array:
         return self._stages(X, [getattr(self, self.path)])[0]
 
@@ -43,6 +61,7 @@ class Staged:
 
 class StagedRegressor(Staged, Regressor):
     def _fit(self, X: Array, y: Array) -> None:
+        self._check_limits()
         self.centre_, self.scale_ = centre_and_scale(y)
         self._grow(X, (y - self.centre_) / self.scale_)
 
@@ -57,6 +76,7 @@ class StagedRegressor(Staged, Regressor):
 
 class StagedClassifier(Staged, Classifier):
     def _fit(self, X: Array, y: Array) -> None:
+        self._check_limits()
         self._grow(X, y)
 
     def _predict_proba(self, X: Array) -> Array:
