@@ -42,9 +42,9 @@ def read_table(
     frame = pd.DataFrame(columns)
     if frame.empty:
         raise InputError("the file has a header but no rows of data")
-    how, comma, header = cells.description.partition(", header on line")
+    header = f", header on line {cells.header_line}" * (cells.header_line > 1)
     size = f"{counted(len(frame), 'row')}, {counted(len(columns), 'column')}"
-    description = f"{how}{', decimal comma' * decimal_comma}{comma}{header}: {size}"
+    description = f"{cells.description}{', decimal comma' * decimal_comma}{header}: {size}"
     return Table(frame, description, cells.notes)
 
 

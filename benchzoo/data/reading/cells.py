@@ -64,6 +64,7 @@ class Cells:
     description: str
     lines: np.ndarray | None = None
     """Each row's line in the file or sheet. None where the source declares its columns' types."""
+    header_line: int = 1
     separator: str | None = None
     decimal: str | None = None
     """The decimal mark of the columns that are numbers already, if they showed one."""

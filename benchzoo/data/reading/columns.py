@@ -23,6 +23,7 @@ from benchzoo.errors import InputError
 # A column with no more distinct numbers than this may well hold codes.
 FEW = 10
 _PADDED = re.compile(r"0\d{2,}")
+_DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])", re.IGNORECASE)
 _CODE = re.compile(r"-?\d+(?:\.0)?|")
 
 
@@ -41,6 +42,12 @@ def typed_columns(cells: Cells, request: Request) -> tuple[dict[str, Any], bool]
 
 def _are_typos(unread: int, read: int, share: float) -> bool:
     return unread <= max(1, share * (read + unread)) and read >= 4 * unread
+
+
+def _are_day_numbers(values: np.ndarray) -> bool:
+    """Spreadsheets count days from 1900; these are the years 1954 to 2064."""
+    known = values[~np.isnan(values)]
+    return len(known) > 0 and 20_000 < known.min() <= known.max() < 60_000
 
 
 class _Column:
@@ -64,7 +71,7 @@ class _Column:
         if held == "M" and self.kind in (None, "date"):
             return self.values
         if held in "fiu" and self.kind in (None, "numeric") and not formatted:
-            return self._finite(self.values.astype(float, copy=False))
+            return self._checked(self.values.astype(float, copy=False))
         if held != "O":
             self.distinct = Distinct(self.values)
             if held == "M":
@@ -80,7 +87,7 @@ class _Column:
             if found is not None:
                 return found
         found = self._numbers(marks)
-        return self._categories() if found is None else self._finite(found)
+        return self._categories() if found is None else self._checked(found)
 
     def _note(self, code: str, message: str) -> None:
         self.cells.note(code, self.name, f"Column {self.name!r} {message}.")
@@ -98,10 +105,12 @@ class _Column:
             what = f"which cannot be read as {noun}; read as missing"
             self._note("typo", f"has {self._example(unread)}{more}, {what}")
 
-    def _finite(self, values: np.ndarray) -> np.ndarray:
+    def _checked(self, values: np.ndarray) -> np.ndarray:
         if (infinite := np.isinf(values)).any():
             place = self.cells.place(int(infinite.argmax()))
             raise self._error(f"has an infinite value in {place}; put a number or a blank there")
+        if self.kind is None and _DATE_NAME.search(self.name) and _are_day_numbers(values):
+            self._note("serial_date", "seems to hold a spreadsheet's day numbers; read as numbers")
         return values
 
     def _numbers(self, marks: set[str]) -> np.ndarray | None:
@@ -195,7 +204,11 @@ class _Column:
             self._note("unit", f"was read as numbers, without the unit {numbers.unit!r}")
         if self.mark == "," and len(marks) > 1 and not self.reading.decimal:
             self._note("decimal", "was read with a decimal comma, though others have a point")
-        if self.kind is None and self.cells.lines is None and self.values.dtype.kind == "O":
+        if (
+            self.kind is None
+            and self.cells.lines is None
+            and any(isinstance(v, str) and v for v in self.distinct.values)
+        ):
             self._note("numbers_as_text", "holds numbers as text; read as numbers")
         if self.kind is None and any(_PADDED.fullmatch(str(v)) for v in self.distinct.values[:999]):
             self._note("leading_zeros", "has leading zeros; if it holds codes, use --categorical")

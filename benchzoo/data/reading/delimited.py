@@ -49,9 +49,9 @@ def read_delimited(data: bytes, request: Request) -> Cells:
         names = ["", *names]
     description = (
         f"{'CSV' if separator in ',;' else 'Text'}, {encoding}, separated by "
-        f"{SEPARATORS.get(separator, repr(separator))}{f', header on line {line}' * (line > 1)}"
+        f"{SEPARATORS.get(separator, repr(separator))}"
     )
-    cells = Cells(names, [], description, separator=separator)
+    cells = Cells(names, [], description, header_line=line, separator=separator)
     if not encoding.startswith("UTF") and not request.reading.encoding:
         _note_encoding(cells, text, encoding)
     start = sample[header + 1][0]
@@ -127,7 +127,9 @@ def _find_separator(head: str) -> str:
             continue
         widths = Counter(len(row) for row in rows if len(row) > 1)
         width, count = widths.most_common(1)[0] if widths else (1, 0)
-        if separator == " " and not (count > 0.9 * len(rows) - 1 and any(map(is_number, rows[-1]))):
+        if separator == " " and not (
+            count > 0 and count > 0.9 * len(rows) - 1 and any(map(is_number, rows[-1]))
+        ):
             continue
         if separator == " " and len(rows[0]) == 1 and width == 2:
             continue
@@ -186,6 +188,17 @@ def _sample_mark(rows: list[Row], body: str, separator: str) -> str | None:
     return "" if "," not in values and (separator == "," or "." not in body) else None
 
 
+def _plain_columns(names: Row, sample: list[Row], mark: str, request: Request) -> list[int]:
+    request, plain = request.matched(names), []
+    for j, column in enumerate(zip(*(r for r in sample if len(r) == len(names)), strict=True)):
+        dated = names[j] in request.needed and request.reading.date_format
+        if request.kinds.get(names[j], "numeric") == "numeric" and not dated:
+            values = "\n".join([cell for cell in column if cell not in _MISSING])
+            if _PLAIN[mark].fullmatch(values + "\n"):
+                plain.append(j)
+    return plain
+
+
 def _read_regular(cells: Cells, body: str, start: int, sample: list[Row], request: Request) -> bool:
     """Let pandas parse the plain number columns, if every line is one full row of data."""
     separator, width = cells.separator, len(cells.names)
@@ -193,21 +206,17 @@ def _read_regular(cells: Cells, body: str, start: int, sample: list[Row], reques
     mark = request.reading.decimal or _sample_mark(sample, body, separator)
     if mark is None or mark == separator or not separator.isascii() or len(sample[0]) != width:
         return False
-    request, plain = request.matched(cells.names), []
-    for j, column in enumerate(zip(*(row for row in sample if len(row) == width), strict=True)):
-        name = cells.names[j]
-        dated = name in request.needed and request.reading.date_format
-        values = "\n".join([cell for cell in column if cell not in _MISSING]) + "\n"
-        if request.kinds.get(name, "numeric") == "numeric" and not dated:
-            plain += [j] * bool(_PLAIN[mark or "."].fullmatch(values))
+    plain = _plain_columns(cells.names, sample, mark or ".", request)
+    types = dict.fromkeys(range(width), np.dtype(object)) | dict.fromkeys(plain, np.dtype(float))
+    mixed = len(plain) < width  # options by column cost much in a wide file
     try:
         frame = pd.read_csv(
             io.BytesIO(body.encode()),
             sep=separator,
             header=None,
             decimal=mark or ".",
-            dtype=dict.fromkeys(range(width), object) | dict.fromkeys(plain, np.dtype(float)),
-            na_values=dict.fromkeys(plain, _MISSING) if len(plain) < width else _MISSING,
+            dtype=types if mixed else float,
+            na_values=dict.fromkeys(plain, _MISSING) if mixed else _MISSING,
             keep_default_na=False,
             skipinitialspace=True,
             skip_blank_lines=False,
@@ -216,7 +225,7 @@ def _read_regular(cells: Cells, body: str, start: int, sample: list[Row], reques
         return False
     if frame.shape != (body.count("\n") + 1, width):
         return False
-    columns = dict(zip(plain, frame[plain].to_numpy(float).T, strict=True))
+    columns = dict(zip(plain, (frame[plain] if mixed else frame).to_numpy().T, strict=True))
     separators = len(frame) * (width - 1)
     for j in set(range(width)).difference(plain):
         texts = frame[j].fillna("").tolist()

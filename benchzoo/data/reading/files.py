@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.io.stata import StataReader
 
 from benchzoo.data.reading.cells import Cells, Request, check_size, listed
 from benchzoo.data.reading.delimited import read_delimited
@@ -102,13 +103,8 @@ def _spss(file: io.BytesIO) -> Labelled:
 
 
 def _stata(file: io.BytesIO) -> Labelled:
-    # pandas does not say which set of labels belongs to which column, so read with and without.
-    codes = pd.read_stata(io.BytesIO(file.getvalue()), convert_categoricals=False)
-    return codes, {
-        str(name): {
-            code: text
-            for code, text in zip(codes[name], column, strict=True)
-            if isinstance(text, str)
-        }
-        for name, column in pd.read_stata(file).select_dtypes("category").items()
-    }
+    # pandas' own labelling refuses repeated labels, and only _lbllist ties a set to its column.
+    with StataReader(file, convert_categoricals=False) as reader:
+        frame, sets = reader.read(), reader.value_labels()
+        used = zip(frame, reader._lbllist, strict=True)
+    return frame, {name: sets[key] for name, key in used if key in sets}

@@ -49,12 +49,10 @@ def _distinct_codes(key: str, spellings: list[str], counts: Counter[str]) -> boo
         return True
     if len(key) == 1:
         return key not in _INITIALS and 10 * counts[spellings[-1]] >= counts[spellings[0]]
-    irregular = {
-        tuple(s.split())
-        for s in spellings
-        if s not in (s.lower(), s.upper(), s.title(), s.capitalize())
-    }
-    return len(irregular) > 1
+    mixed = {s for s in spellings if s not in (s.lower(), s.upper())}
+    if not any(map(str.isdigit, key)):
+        mixed = {s for s in mixed if s not in (s.title(), s.capitalize())}
+    return len({tuple(s.split()) for s in mixed}) > 1
 
 
 def merged(counts: Counter[str]) -> dict[str, str]:

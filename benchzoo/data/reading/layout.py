@@ -16,6 +16,7 @@ _UNIT_WORD = re.compile(
     r"|second|degree|gram|metre|meter|dollar|point|count)s?|percent|usd|eur|gbp|deg ?[cf]",
     re.IGNORECASE,
 )
+_LETTER = re.compile(r"[^\W\deE]|%")
 
 
 class Layout:
@@ -48,13 +49,8 @@ class Layout:
             return False
         if row[0].startswith("#") and len(row) <= max(self.used):
             return False
-        if named and named >= self.used - {min(self.used)}:
-            return True
-        return (len(named) > 1 and 2 * len(named) >= len(self.used)) or (
-            len(row) == 1 == max(self.used)
-            and row is self.rows[self.filled[0]]
-            and " " not in row[0]
-        )
+        all_but_an_index = len(named) > 0 and named >= self.used - {min(self.used)}
+        return all_but_an_index or (len(named) > 1 and 2 * len(named) >= len(self.used))
 
     def is_units(self, row: Row) -> bool:
         """Units above the numbers, and nothing that could be a value anywhere else."""
@@ -93,9 +89,13 @@ class Layout:
         texts = {j: cell for j, cell in enumerate(row) if cell and j not in self.numeric}
         if any(is_date(cell) or cell in self._column(j) for j, cell in texts.items()):
             return True
-        # Years, positions and wavelengths are names too: they come in order.
-        if all(re.fullmatch(r"\d+(?:\.\d+)?", cell) for cell in cells) and len(cells) > 1:
+        if any(_LETTER.search(cell) for cell in cells):  # names such as 24h, unless all have units
+            return any(_LETTER.search(cell) for cell in self._over_numbers(self.body[-1]))
+        worded = any(not re.search(r"\d", text) for text in texts.values())
+        whole = "".join(cells).isdigit()
+        # Years, positions, doses and wavelengths are names too: they come in order.
+        steps = set()
+        if all(re.fullmatch(r"-?\d+(?:\.\d+)?", cell) for cell in cells):
             steps = {float(a) < float(b) for a, b in pairwise(cells)}
-            if len(steps) == 1 and (len(cells) > 7 or (steps.pop() and "".join(cells).isdigit())):
-                return False
-        return all(map(str.isdigit, cells)) <= all(re.search(r"\d", t) for t in texts.values())
+        rising, long_run = steps == {True}, len(steps) == 1 and len(cells) > 7
+        return not (long_run or (worded and whole) or (rising and (worded or whole)))

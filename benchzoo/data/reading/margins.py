@@ -37,12 +37,11 @@ def trim(cells: Cells, layout: Layout, header: int) -> Cells:
     if titles := [row for row in layout.rows[:header] if any(row)]:
         first = quoted(next(filter(None, titles[0])))
         cells.note("skipped_rows", None, f"Skipped the text above the header, from {first} on.")
-    blank = blank_rows(cells.columns)
-    if len(cells.columns) == 1:  # there a blank line is how a missing value is written
-        blank = np.logical_and.accumulate(blank[::-1])[::-1]
-    inner = np.logical_or.accumulate(~blank[::-1])[::-1]
-    _skip(cells, np.flatnonzero(blank & inner), "blank")
-    _skip(cells, np.flatnonzero(blank_rows(cells.columns) & (len(cells.columns) > 1)), None)
+    if len(cells.columns) > 1:  # in a lone column, a blank line is a missing value
+        blank = blank_rows(cells.columns)
+        inner = np.logical_or.accumulate(~blank[::-1])[::-1]
+        _skip(cells, np.flatnonzero(~inner), None)
+        _skip(cells, np.flatnonzero(blank & inner), "blank")
     _skip(cells, _repeated_headers(cells), "repeats the header")
     if len(cells.columns[0]) > 1 and layout.is_units(
         [str(c) if c == c else "" for c in _row(cells, 0)]
@@ -101,8 +100,9 @@ def _skip_summaries(cells: Cells) -> None:
     numbers = [values for column in cells.columns if (values := _numbers(column)) is not None]
     proved = []
     for row in range(end, size):
-        tests = [_sums_up(v[row], v[:end]) for v in numbers if not np.isnan(v[row])]
-        if 2 * sum(tests) >= len(tests) > 0 or _label_is_misplaced(cells, row, end):
+        if _summarises(_summary_label(cells, row), numbers, row, end) or _label_is_misplaced(
+            cells, row, end
+        ):
             proved.append(row)
         else:
             cells.note(
@@ -114,15 +114,13 @@ def _skip_summaries(cells: Cells) -> None:
     _skip(cells, proved, "totals or averages")
 
 
-def _summary_label(cells: Cells, row: int) -> list[np.ndarray]:
-    """The columns in which this row, and no earlier one, has a word such as Total."""
-    return [
-        column
-        for column in cells.columns
-        if isinstance(column[row], str)
-        and _SUMMARY.fullmatch(column[row])
-        and column[row] not in column[:row]
-    ]
+def _summary_label(cells: Cells, row: int) -> str:
+    """A word such as Total that this row has, and no earlier one in the same column."""
+    for column in cells.columns:
+        cell = column[row]
+        if isinstance(cell, str) and _SUMMARY.fullmatch(cell) and cell not in column[:row]:
+            return cell.lower()
+    return ""
 
 
 def _label_is_misplaced(cells: Cells, row: int, end: int) -> bool:
@@ -144,17 +142,21 @@ def _numbers(column: np.ndarray) -> np.ndarray | None:
     return numbers.distinct.spread(values, np.nan) if numbers.mostly else None
 
 
-def _sums_up(value: float, above: np.ndarray) -> bool:
-    """Whether the value is the sum, mean or median of the others, to the digits that it shows."""
-    above = above[np.isfinite(above)]
-    if not len(above):
-        return False
-    decimals = len(np.format_float_positional(value).partition(".")[2])
-    slack = min(0.51 * 10.0**-decimals, 0.02 * abs(value)) + 1e-9 * abs(value)
-    return bool(
-        abs(value - above.sum()) <= max(slack, 1e-4 * abs(value))
-        or min(abs(value - above.mean()), abs(value - np.median(above))) <= slack
-    )
+def _summarises(label: str, numbers: list[np.ndarray], row: int, end: int) -> bool:
+    """Whether the row's numbers are what its label says of the rows before `end`."""
+    sums, centres = [], []
+    for values in numbers:
+        value, above = values[row], values[:end][np.isfinite(values[:end])]
+        # A constant column, such as the year, agrees with its mean in any row.
+        if np.isfinite(value) and len(above) and not (above == value).all():
+            decimals = len(np.format_float_positional(value).partition(".")[2])
+            rounding = min(0.51 * 10.0**-decimals, 0.02 * abs(value)) + 1e-9 * abs(value)
+            centre = np.median(above) if "median" in label else above.mean()
+            sums.append(abs(value - above.sum()) <= max(rounding, 1e-4 * abs(value)))
+            centres.append(abs(value - centre) <= rounding)
+    if label.startswith(("me", "av")) or (label.startswith(("all", "over")) and not any(sums)):
+        return 2 * sum(centres) > len(centres)
+    return any(sums) and 2 * (sum(sums) + sum(centres)) >= len(sums)
 
 
 def _is_bare_total(cells: Cells) -> bool:

@@ -1,11 +1,16 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from benchzoo.data.names import matching_columns
 from benchzoo.data.reading.cells import Cells, check_size, listed
@@ -19,7 +24,7 @@ def read_workbook(data: bytes, sheet: str | None) -> Cells:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         name = _named_sheet(book.sheet_names, str(sheet)) if sheet else _main_sheet(book)
-        rows = _rows(book.get_sheet_by_name(name))
+        rows = _rows(book, name)
     except CalamineError as error:
         what = (
             "a ZIP archive or a damaged workbook"
@@ -36,8 +41,9 @@ def read_workbook(data: bytes, sheet: str | None) -> Cells:
     cells = Cells(
         layout.rows[header],
         list(np.array(rows[header + 1 :], object).T),
-        f"Workbook, sheet {name!r}{f', header on line {header + 1}' * (header > 0)}",
+        f"Workbook, sheet {name!r}",
         np.arange(header + 2, len(rows) + 1),
+        header_line=header + 1,
     )
     if not sheet and (others := [repr(other) for other in book.sheet_names if other != name]):
         message = f"Read the largest sheet, {name!r}; --sheet chooses another: {listed(others)}."
@@ -49,7 +55,12 @@ def _text(cell: Any) -> str:
     return cell if isinstance(cell, str) else str(cell).removesuffix(".0")
 
 
-def _rows(sheet: Any) -> list[list[Any]]:
+def _rows(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # OpenDocument
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     if sheet.end is None:
         return []
     check_size(sheet.end[0], sheet.end[1] + 1)
@@ -57,12 +68,11 @@ def _rows(sheet: Any) -> list[list[Any]]:
         [cell if type(cell) is float else plain_value(cell) for cell in row]
         for row in sheet.to_python(skip_empty_area=False)
     ]
-    # A cell merged downwards stands for each of its rows. OpenDocument does not report these.
-    with suppress(CalamineError):
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-            if left == right < len(rows[0]):
-                for row in rows[top + 1 : bottom + 1]:
-                    row[left] = rows[top][left]
+    # A cell merged downwards stands for each of its rows.
+    for (top, left), (bottom, right) in merged:
+        if left == right < len(rows[0]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
     return rows
 
 
@@ -91,6 +101,6 @@ def _main_sheet(book: CalamineWorkbook) -> str:
 
 def _size(book: CalamineWorkbook, name: str) -> int:
     """Filled cells, leaving out lines of prose, which fill only one in their row."""
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     filled = [len(row) - row.count("") for row in sheet.to_python()]
     return sum(count for count in filled if count > 1) or int(any(filled))
