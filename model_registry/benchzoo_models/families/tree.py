@@ -131,7 +131,7 @@ MODELS = [
         inputs="ordinal",
         needs=Needs(max_cells=10_000_000, instead="linear_leaf_boosting"),
         candidates=8,
-        cost=2,
+        cost=1,
         reference="Quinlan (1992). Learning with continuous classes. Proceedings of the 5th "
         "Australian Joint Conference on Artificial Intelligence, 343–348.",
     ),
@@ -155,7 +155,7 @@ MODELS = [
             remedy="pip install 'benchzoo[cubist]' (it is under the GPL)",
         ),
         candidates=6,
-        cost=150,
+        cost=100,
         reference="Quinlan (1993). Combining instance-based and model-based learning. Proceedings "
         "of the 10th International Conference on Machine Learning, 236–243.",
     ),
@@ -176,7 +176,7 @@ MODELS = [
         inputs="ordinal",
         needs=Needs(max_rows=30_000, max_cells=10_000_000, instead="gbm"),
         candidates=6,
-        cost=30,
+        cost=36,
         reference="Friedman and Popescu (2008). Predictive learning via rule ensembles. "
         "Annals of Applied Statistics 2, 916–954.",
     ),
@@ -218,7 +218,7 @@ MODELS = [
         simplest=("max_depth", "n_trees"),
         inputs="ordinal",
         candidates=8,
-        cost=25,
+        cost=15,
         reference="Freund and Schapire (1997). A decision-theoretic generalization of on-line "
         "learning and an application to boosting. Journal of Computer and System Sciences 55, "
         "119–139.",
@@ -308,7 +308,7 @@ MODELS = [
         inputs="ordinal",
         needs=_native("lightgbm"),
         candidates=8,
-        cost=60,
+        cost=40,
         reference="Shi, Li and Li (2019). Gradient boosting with piece-wise linear regression "
         "trees. Proceedings of the 28th International Joint Conference on Artificial "
         "Intelligence, 3432–3438.",
