@@ -32,19 +32,25 @@ class Draw(NamedTuple):
 class _Chain:
     """One equation's coefficients. The state `draw` is in units of the noise's `scale`."""
 
-    def __init__(self, Z: Array, y: Array, prior: Prior, rng: np.random.Generator) -> None:
-        self.prior, self.rng = prior, rng
+    def __init__(
+        self, Z: Array, y: Array, prior: Prior, rng: np.random.Generator, noise_df: int | None
+    ) -> None:
+        """The noise is 1 unless it has degrees of freedom to be drawn from."""
+        self.prior, self.rng, self.noise_df = prior, rng, noise_df
+        if prior.is_sparse and Z.shape[1] >= len(Z):
+            # Once the columns fit every row, no single one can leave.
+            self.draw, self.scale = np.zeros(Z.shape[1]), float(y.std()) if noise_df else 1.0
+            return
         # The prior's own scale moves slowly among many columns, so it starts where ridge puts it.
-        start = ridge_posterior(Z.T, y)
+        start = ridge_posterior(Z.T, y, unit_noise=not noise_df)
         self.scale = start.noise
-        self.variances = np.full(Z.shape[1], start.variance)
-        self.mean = start.coef
-        self.draw = self._perturbation(RidgeSystem(Z, self.variances), Z, self.variances)
-        self.draw += self.mean / self.scale
+        variances = np.full(Z.shape[1], start.variance)
+        spread = self._perturbation(RidgeSystem(Z, variances), Z, variances)
+        self.draw = start.coef / self.scale + spread
 
-    def step(self, design: Array, target: Array, noise_df: int | None = None) -> None:
-        """Redraw everything. The noise is 1 unless it has degrees of freedom to be drawn from."""
-        drawn = self.prior(self.draw, design, target / self.scale, self.rng)
+    def step(self, design: Array, target: Array) -> None:
+        """Redraw the variances, then the noise and the coefficients together."""
+        drawn = self.prior.variances(self.draw, design, target / self.scale, self.rng)
         self.variances = np.minimum(drawn, MAX_VARIANCE)
         active = np.flatnonzero(self.variances)
         variances = self.variances[active]
@@ -55,11 +61,11 @@ class _Chain:
             system = RidgeSystem(design, variances)
             self.mean[active] = system.solve(target)
             self.draw[active] = self._perturbation(system, design, variances)
-        if noise_df is not None:
+        if self.noise_df:
             mean = self.mean[active]
             residuals = target - design @ mean
             squares = residuals @ residuals + mean @ (mean / variances)
-            self.scale = np.sqrt(squares / self.rng.chisquare(noise_df))
+            self.scale = float(np.sqrt(squares / self.rng.chisquare(self.noise_df)))
         self.draw += self.mean / self.scale
 
     def _perturbation(self, system: RidgeSystem, design: Array, variances: Array) -> Array:
@@ -72,14 +78,13 @@ def sample_linear(
 ) -> Iterator[Draw]:
     """The intercept and the log of the noise are flat a priori."""
     Z, y = columns.T, likelihood.targets[0]
-    noise_df = len(y) - 1
-    chain = _Chain(Z, y, prior, rng)
+    chain = _Chain(Z, y, prior, rng, noise_df=len(y) - 1)
     if len(Z) > Z.shape[1]:
         # The triangular factor has the same cross-products in fewer rows.
-        factor = np.linalg.qr(np.vstack([columns, y]).T, mode="r")
+        factor = np.asarray(np.linalg.qr(np.vstack([columns, y]).T, mode="r"))
         Z, y = np.asfortranarray(factor[:, :-1]), factor[:, -1].copy()
     while True:
-        chain.step(Z, y, noise_df)
+        chain.step(Z, y)
         yield Draw(np.append(chain.mean, 0.0)[None], chain.variances[None] > 0)
 
 
@@ -88,10 +93,8 @@ def sample_logistic(
 ) -> Iterator[Draw]:
     """Given the other classes' scores, each class's equation is a logistic regression."""
     Z, members = columns.T, likelihood.targets
-    # At even odds, a logistic fit is least squares of 2 · member on Z / 2, with unit noise.
-    chains = [_Chain(Z / 2, 2 * (member - member.mean()), prior, rng) for member in members]
-    for chain in chains:
-        chain.scale = 1.0
+    # Near the fit without columns, a logistic fit is this least squares fit with unit noise.
+    chains = [_Chain(Z * m.std(), (m - m.mean()) / m.std(), prior, rng, None) for m in members]
     scores = np.repeat(likelihood.null_scores[:, None], len(Z), axis=1)
     while True:
         coef = np.empty((len(chains), len(columns) + 1))

@@ -8,6 +8,7 @@ import numpy as np
 from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.penalised.likelihoods import Likelihood
 from benchzoo_models.estimators.penalised.linear import Limits, LinearPath, check_limits
+from benchzoo_models.estimators.probabilities import calibrate
 
 
 class OneFit(LinearPath):
@@ -28,3 +29,13 @@ class OneFit(LinearPath):
         check_limits(self)
         slopes, intercepts = self._coefficients(X, y, [None])
         return slopes[0], intercepts[0]
+
+
+def calibrated(coef: Array, scores: Array, likelihood: Likelihood) -> Array:
+    """One-against-the-rest coefficients, scaled to logits on their outputs × rows `scores`."""
+    members = likelihood.targets
+    codes = members.argmax(axis=0) if len(members) > 1 else members[0].astype(np.int64)
+    slope, intercepts = calibrate(scores.T, codes)
+    logits = slope * coef
+    logits[:, -1] += intercepts if len(members) > 1 else np.diff(intercepts)
+    return logits

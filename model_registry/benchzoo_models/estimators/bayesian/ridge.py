@@ -27,18 +27,18 @@ class RidgePosterior(NamedTuple):
     """The noise's standard deviation."""
 
 
-def ridge_posterior(columns: Array, y: Array) -> RidgePosterior:
+def ridge_posterior(columns: Array, y: Array, unit_noise: bool = False) -> RidgePosterior:
     """For centred `columns` and `y`, neither all zero."""
     spreads, axes = principal_axes(columns)
     curvatures, pulls = spreads * len(y), axes @ (columns @ y)
     explained = pulls**2 / curvatures
     shrinkage = 1 / (1 + np.outer(_VARIANCES, curvatures))
     squares = max(y @ y - explained.sum(), 0.0) + shrinkage @ explained
-    weights = _grid_weights(shrinkage, (len(y) - 1) * np.log(squares))
+    weights = _grid_weights(shrinkage, squares if unit_noise else (len(y) - 1) * np.log(squares))
     return RidgePosterior(
         coef=(pulls * ((weights * _VARIANCES) @ shrinkage)) @ axes,
         variance=float(np.exp(weights @ _LOG_VARIANCES)),
-        noise=float(np.sqrt(weights @ squares / len(y))),
+        noise=1.0 if unit_noise else float(np.sqrt(weights @ squares / len(y))),
     )
 
 

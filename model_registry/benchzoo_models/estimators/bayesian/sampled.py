@@ -10,7 +10,7 @@ import numpy as np
 from benchzoo_models.estimators.base import Array, generator
 from benchzoo_models.estimators.bayesian.gibbs import sample_linear, sample_logistic
 from benchzoo_models.estimators.bayesian.one_fit import OneFit
-from benchzoo_models.estimators.bayesian.priors import Prior, laplace, spike_and_slab
+from benchzoo_models.estimators.bayesian.priors import LAPLACE, SPIKE_AND_SLAB, Prior
 from benchzoo_models.estimators.penalised.likelihoods import Gaussian, Likelihood
 from benchzoo_models.estimators.penalised.linear import (
     COUNT,
@@ -38,7 +38,7 @@ class _Sampled(OneFit):
 
 class _BayesLasso(_Sampled):
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        return self._means(columns, likelihood, laplace)[0]
+        return self._means(columns, likelihood, LAPLACE)[0]
 
 
 class BayesLassoRegressor(_BayesLasso, LinearRegressor):
@@ -67,7 +67,7 @@ class _SpikeSlab(_Sampled):
         return path
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        coef, self.inclusion_ = self._means(columns, likelihood, spike_and_slab)
+        coef, self.inclusion_ = self._means(columns, likelihood, SPIKE_AND_SLAB)
         return coef
 
 

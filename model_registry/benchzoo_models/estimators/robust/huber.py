@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.bayesian.one_fit import OneFit
+from benchzoo_models.estimators.bayesian.one_fit import OneFit, calibrated
 from benchzoo_models.estimators.bayesian.ridge_system import (
     RidgeSystem,
     WeightedRows,
@@ -14,7 +14,6 @@ from benchzoo_models.estimators.bayesian.ridge_system import (
 )
 from benchzoo_models.estimators.penalised.likelihoods import Likelihood
 from benchzoo_models.estimators.penalised.linear import Limits, LinearClassifier, LinearRegressor
-from benchzoo_models.estimators.probabilities import calibrate
 from benchzoo_models.estimators.robust.scale import POSITIVE, robust_sd
 
 _MAX_STEPS = 100
@@ -62,15 +61,9 @@ class HuberClassifier(OneFit, LinearClassifier):
         self.penalty = penalty
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        members = likelihood.targets
-        coefs, left_out = zip(
-            *(self._one_class(columns.T, 2 * m - 1) for m in members), strict=True
-        )
-        codes = members.argmax(axis=0) if len(members) > 1 else members[0].astype(np.int64)
-        slope, intercepts = calibrate(np.transpose(left_out), codes)
-        coef = slope * np.array(coefs)
-        coef[:, -1] += intercepts if len(members) > 1 else np.diff(intercepts)
-        return coef
+        fits = [self._one_class(columns.T, 2 * members - 1) for members in likelihood.targets]
+        coef, left_out = map(np.array, zip(*fits, strict=True))
+        return calibrated(coef, left_out, likelihood)
 
     def _one_class(self, Z: Array, signs: Array) -> tuple[Array, Array]:
         """The coefficients, the intercept last, and each row's score had it been left out."""

@@ -10,7 +10,7 @@ import numpy as np
 from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.bayesian.ridge_system import RidgeSystem, WeightedRows
 
-GAP = 1e-8
+GAP = 1e-10
 """The duality gap per row at which to stop, for a target of unit spread."""
 
 

@@ -37,7 +37,7 @@ class _BySize(LinearPath):
         if isinstance(likelihood, Gaussian):
             return np.concatenate([found, np.zeros((len(found), 1, 1))], axis=1).swapaxes(1, 2)
         fit = LogisticSubset(columns, likelihood, self.penalty * likelihood.null_curvature)
-        return np.array([fit.refit(slopes.any(axis=1)) for slopes in found])
+        return np.array([fit.refit(chosen) for chosen in np.count_nonzero(found, axis=2) > 0])
 
 
 class _Forward(_BySize):

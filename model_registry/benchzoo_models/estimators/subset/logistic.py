@@ -47,7 +47,8 @@ class LogisticSubset:
         """About how the loss would change if each column were toggled."""
         m, design, columns = self.n_equations, self._design, self._columns
         # Among many classes, the last is the reference that the tests need.
-        means, pulls = self._evaluation.means[:m], columns @ self._evaluation.residuals[:m].T
+        _, residuals, means = self._evaluation
+        means, pulls = means[:m], columns @ residuals[:m].T
         contrasts = (self.coef[:m] - self.coef[m:].sum(axis=0))[:, :-1].T
         among = information(self._likelihood, means, design, design).reshape(m * len(design), -1)
         covariance = np.linalg.inv(among + self._precision * np.eye(len(among)))

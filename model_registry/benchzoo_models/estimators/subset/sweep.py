@@ -14,8 +14,9 @@ ALIASED = 1e-10
 class Sweep:
     """Ridge regression of centred `targets` (rows × targets) on some standardised columns of `Z`.
 
-    A sweep changes the matrix of covariances by rank one. Only those changes are kept, with the
-    matrix's diagonal and its covariances with the targets, so a wide table never needs all of it.
+    A sweep rewrites one row and column of the matrix of covariances, and changes the rest by rank
+    one. Only that row and that change are kept, with the matrix's diagonal and its covariances
+    with the targets, so a wide table never needs the whole matrix.
     """
 
     def __init__(self, Z: Array, targets: Array, penalty: float = 0.0) -> None:
@@ -30,7 +31,8 @@ class Sweep:
         self._diagonal = np.einsum("ij,ij->j", Z, Z) / n_rows + penalty
         # A chosen column's coefficients; any other column's covariances with the residuals.
         self._cross = Z.T @ targets / n_rows
-        self._updates = np.empty((16, n_columns))
+        self._rows, self._updates = np.empty((2, 16, n_columns))
+        self._last_sweep = np.full(n_columns, -1)
         self._pivots = np.empty(16)
         self._n_sweeps = 0
 
@@ -63,7 +65,7 @@ class Sweep:
         """Take a column in, or out if it is in."""
         pivot, sign = self._diagonal[column], -1 if self.chosen[column] else 1
         change = self._current(column)
-        change[column] = pivot - sign
+        change[column] = 0
         step = self._cross[column] / pivot
         self.loss = max(self.loss - pivot * float(step @ step), self._negligible)
         self._cross -= change[:, None] * step
@@ -72,23 +74,33 @@ class Sweep:
         self._diagonal[column] = -1 / pivot
         self.chosen[column] = sign > 0
         self.size += sign
-        self._record(change, pivot)
+        self._record(column, sign / pivot * change, change, pivot)
 
     def _strengths(self) -> Array:
         return np.einsum("jt,jt->j", self._cross, self._cross)
 
     def _current(self, column: int) -> Array:
-        """A column of the swept matrix, but for its diagonal element."""
-        if self._covariances is None:
-            original = self._Z[:, column] @ self._Z / self.n_rows
+        """A row of the swept matrix, but for its diagonal element."""
+        last = self._last_sweep[column]
+        if last >= 0:
+            row = self._rows[last].copy()
+        elif self._covariances is None:
+            row = self._Z[:, column] @ self._Z / self.n_rows
         else:
-            original = self._covariances[column]
-        updates = self._updates[: self._n_sweeps]
-        return original - (updates[:, column] / self._pivots[: self._n_sweeps]) @ updates
+            row = self._covariances[column].copy()
+        rewritten = self._last_sweep > last
+        row[rewritten] = self._rows[self._last_sweep[rewritten], column]
+        since = slice(last + 1, self._n_sweeps)
+        return row - (self._updates[since, column] / self._pivots[since]) @ self._updates[since]
 
-    def _record(self, change: Array, pivot: float) -> None:
-        if self._n_sweeps == len(self._pivots):
-            self._updates = np.concatenate([self._updates, np.empty_like(self._updates)])
-            self._pivots = np.concatenate([self._pivots, np.empty_like(self._pivots)])
-        self._updates[self._n_sweeps], self._pivots[self._n_sweeps] = change, pivot
+    def _record(self, column: int, row: Array, change: Array, pivot: float) -> None:
+        sweep = self._n_sweeps
+        if sweep == len(self._pivots):
+            self._rows, self._updates, self._pivots = (
+                np.concatenate([log, log]) for log in (self._rows, self._updates, self._pivots)
+            )
+        self._rows[sweep], self._updates[sweep], self._pivots[sweep] = row, change, pivot
+        # The new row holds the earlier changes already.
+        self._updates[:sweep, column] = 0
+        self._last_sweep[column] = sweep
         self._n_sweeps += 1

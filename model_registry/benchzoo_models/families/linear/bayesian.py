@@ -17,6 +17,16 @@ MODELS = [
         reference="MacKay (1992). Bayesian interpolation. Neural Computation 4, 415–447.",
     ),
     Model(
+        "ard",
+        family="linear",
+        label="Automatic relevance determination",
+        regressor=Lazy(".bayesian.ard:ARDRegressor"),
+        classifier=Lazy(".bayesian.ard:ARDClassifier"),
+        cost=0.6,
+        reference="Tipping (2001). Sparse Bayesian learning and the relevance vector machine. "
+        "Journal of Machine Learning Research 1, 211–244.",
+    ),
+    Model(
         "bayes_lasso",
         family="linear",
         label="Bayesian lasso",
@@ -24,7 +34,7 @@ MODELS = [
         regressor=Lazy(".bayesian.sampled:BayesLassoRegressor"),
         classifier=Lazy(".bayesian.sampled:BayesLassoClassifier"),
         needs=_SAMPLER_LIMITS,
-        cost=15,
+        cost=9,
         reference="Park and Casella (2008). The Bayesian lasso. "
         "Journal of the American Statistical Association 103, 681–686.",
     ),
@@ -36,7 +46,7 @@ MODELS = [
         regressor=Lazy(".bayesian.sampled:SpikeSlabRegressor"),
         classifier=Lazy(".bayesian.sampled:SpikeSlabClassifier"),
         needs=_SAMPLER_LIMITS,
-        cost=15,
+        cost=9,
         reference="George and McCulloch (1997). Approaches for Bayesian variable selection. "
         "Statistica Sinica 7, 339–373.",
     ),

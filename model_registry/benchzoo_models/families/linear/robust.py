@@ -7,7 +7,7 @@ from optuna.distributions import FloatDistribution
 from benchzoo_models.lazy import Lazy
 from benchzoo_models.model import Model, Needs, Shape
 
-_PENALTY = FloatDistribution(1e-6, 10, log=True)
+_PENALTY = FloatDistribution(1e-7, 10, log=True)
 _OVERSAMPLING = FloatDistribution(1, 4, log=True)
 _SMALL_FIT_LIMITS = Needs(max_columns=3000, max_cells=10_000_000, instead="huber")
 
@@ -47,11 +47,11 @@ MODELS = [
         label="Median regression with a lasso penalty",
         aliases=("rqlasso",),
         regressor=Lazy(".robust.quantile:QuantileLassoRegressor"),
-        space={"penalty_ratio": FloatDistribution(1e-4, 0.8, log=True)},
+        space={"penalty_ratio": FloatDistribution(1e-5, 0.8, log=True)},
         defaults=lambda shape: {"penalty_ratio": min(0.3, max(1e-4, _penalty(shape) / 2))},
         simplest=("-penalty_ratio",),
         candidates=8,
-        cost=3,
+        cost=1.7,
         reference="Li and Zhu (2008). L1-norm quantile regression. "
         "Journal of Computational and Graphical Statistics 17, 163–185.",
     ),
@@ -65,7 +65,7 @@ MODELS = [
         simplest=("-penalty", "-oversampling"),
         needs=_SMALL_FIT_LIMITS,
         candidates=8,
-        cost=2,
+        cost=1.2,
         reference="Sen (1968). Estimates of the regression coefficient based on Kendall's tau. "
         "Journal of the American Statistical Association 63, 1379–1389.",
     ),
@@ -83,7 +83,7 @@ MODELS = [
         simplest=("-penalty", "-threshold"),
         needs=_SMALL_FIT_LIMITS,
         candidates=8,
-        cost=2,
+        cost=1.2,
         reference="Fischler and Bolles (1981). Random sample consensus: a paradigm for model "
         "fitting with applications to image analysis and automated cartography. "
         "Communications of the ACM 24, 381–395.",

@@ -58,7 +58,7 @@ MODELS = [
         regressor=Lazy(".subset.stepwise:StepwiseAICRegressor"),
         classifier=Lazy(".subset.stepwise:StepwiseAICClassifier"),
         needs=Needs(max_cells=10_000_000, instead="forward"),
-        cost=1,
+        cost=0.5,
         reference="Akaike (1974). A new look at the statistical model identification. "
         "IEEE Transactions on Automatic Control 19, 716–723.",
     ),
@@ -68,7 +68,7 @@ MODELS = [
         label="Forward-backward ridge selection",
         regressor=Lazy(".subset.by_size:FoBaRegressor"),
         classifier=Lazy(".subset.by_size:FoBaClassifier"),
-        space={"penalty": FloatDistribution(1e-7, 1, log=True)},
+        space={"penalty": FloatDistribution(1e-8, 1, log=True)},
         defaults={"penalty": 1e-2},
         path=_SIZE,
         simplest=("n_features", "-penalty"),
