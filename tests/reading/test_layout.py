@@ -43,6 +43,11 @@ def test_same_result_as_the_clean_file(read, how):
     assert_frame_equal(read(SAVED[how]).frame, PENGUINS, check_exact=True)
 
 
+def test_export_details_as_wide_as_the_table(read):
+    frame = read("Source,Lab\nYear,2020\n\nx,y\n1,2\n3,4\n5,7\n8,1\n").frame
+    assert frame.to_dict("list") == {"x": [1, 3, 5, 8], "y": [2, 4, 7, 1]}
+
+
 def test_description_and_notes(read):
     table = read(SAVED["title"])
     assert table.description == (

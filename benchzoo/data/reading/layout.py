@@ -71,7 +71,8 @@ class Layout:
         for i in [i for i in self.filled if i > best][:30]:
             row, cells = self.rows[i], self._over_numbers(self.rows[i])
             if any(map(is_number, cells)):
-                if sum(map(bool, row)) >= min(3, len(self.used)):
+                # Two cells may still be a detail such as "Year,2020".
+                if sum(map(bool, row)) > 2 or (len(self.used) < 3 and all(map(is_number, cells))):
                     break
             elif cells and not any(map(is_missing, cells)) and not self.is_units(row):
                 gain = len(set(row) - {""}) - len(set(self.rows[best]) - {""})
