@@ -140,6 +140,13 @@ def test_tweedie_matches_scikit_learn(power):
     assert_allclose(model.predict(X), y.mean() * expected.predict(X), rtol=1e-6)
 
 
+@pytest.mark.parametrize("power", [1, 1.95])
+def test_tweedie_drives_a_group_of_zeros_to_zero(power):
+    X, y = np.repeat([[0.0], [1.0]], 4, axis=0), np.array([0, 0, 0, 0, 0, 1, 2, 5])
+    model = ridge.TweedieRegressor(1e-7, power).fit(X, y)
+    assert_allclose(model.predict([[0], [1]]), [0, 2], atol=1e-3)
+
+
 def test_lars_follows_the_diabetes_path():
     X, y = load_diabetes(return_X_y=True)
     knots = [LeastAngleRegressor(steps).fit(X, y).coef_ for steps in range(1, 11)]

@@ -12,7 +12,8 @@ class Evaluation(NamedTuple):
     """The sum over rows, up to a constant."""
     residuals: Array
     """Minus its derivative in each score."""
-    means: Array
+    state: Array
+    """What the likelihood needs to find its curvature there."""
 
 
 class Likelihood:
@@ -28,7 +29,7 @@ class Likelihood:
     def evaluate(self, scores: Array) -> Evaluation:
         raise NotImplementedError
 
-    def curvature(self, means: Array, first: int, second: int) -> Array:
+    def curvature(self, state: Array, first: int, second: int) -> Array:
         """Each row's second derivative in the scores of two outputs."""
         raise NotImplementedError
 
@@ -45,8 +46,8 @@ class Gaussian(Likelihood):
         residuals = self.targets - scores
         return Evaluation(float(np.vdot(residuals, residuals)) / 2, residuals, scores)
 
-    def curvature(self, means: Array, first: int, second: int) -> Array:
-        return np.ones(means.shape[1])
+    def curvature(self, state: Array, first: int, second: int) -> Array:
+        return np.ones(state.shape[1])
 
 
 class Logistic(Likelihood):
@@ -73,8 +74,8 @@ class Logistic(Likelihood):
         loss = (top + np.log(total)).sum() - np.vdot(self.targets, scores)
         return Evaluation(float(loss), self.targets - means, means)
 
-    def curvature(self, means: Array, first: int, second: int) -> Array:
-        return means[first] * ((first == second) - means[second])
+    def curvature(self, state: Array, first: int, second: int) -> Array:
+        return state[first] * ((first == second) - state[second])
 
 
 class Tweedie(Likelihood):
@@ -87,17 +88,17 @@ class Tweedie(Likelihood):
         self.null_scores = np.zeros(1)
 
     def evaluate(self, scores: Array) -> Evaluation:
-        # Only a step that the line search will refuse reaches the bound.
-        scores = np.clip(scores, -100, 100)
         low, high = 1 - self.power, 2 - self.power
-        loss = _box_cox(scores, high).sum() - np.vdot(self.targets, _box_cox(scores, low))
-        means = np.exp(scores)
-        return Evaluation(float(loss), (self.targets - means) * np.exp(low * scores), means)
+        falling, rising = _box_cox(scores, low), _box_cox(scores, high)
+        loss = rising.sum() - np.vdot(self.targets, falling)
+        observed, expected = self.targets * (1 + low * falling), 1 + high * rising
+        curvatures = np.maximum(high * expected - low * observed, 0)
+        return Evaluation(float(loss), observed - expected, curvatures)
 
-    def curvature(self, means: Array, first: int, second: int) -> Array:
-        mixed = (2 - self.power) * means[0] + (self.power - 1) * self.targets[0]
-        return mixed * means[0] ** (1 - self.power)
+    def curvature(self, state: Array, first: int, second: int) -> Array:
+        return state[0]
 
 
 def _box_cox(logs: Array, exponent: float) -> Array:
-    return np.expm1(exponent * logs) / exponent if exponent else logs
+    # Only a step that the line search will refuse reaches the bound.
+    return np.expm1(np.minimum(exponent * logs, 100)) / exponent if exponent else logs

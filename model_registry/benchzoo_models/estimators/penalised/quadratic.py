@@ -8,6 +8,7 @@ active set (Osborne, Presnell and Turlach 2000).
 """
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf
 
 from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.penalised import cholesky
@@ -16,6 +17,8 @@ from benchzoo_models.estimators.penalised.cholesky import kernel
 # Shortens steps along flat directions. It does not move the minimum.
 _DAMPING = 1e-10
 _MAX_ROUNDS = 1000
+_MANY = 100
+"""Beyond this size, LAPACK makes a new factor faster than appending row after row."""
 
 
 class Quadratic:
@@ -25,13 +28,27 @@ class Quadratic:
         self.hessian = hessian
         self._factor = np.empty_like(hessian)
         self._members = np.empty(len(hessian), dtype=np.int64)
-        self._ridges = np.zeros(len(hessian))
+        self._factored_l2 = b""
         self._size = 0
 
-    def minimise(self, pull: Array, coef: Array, l1: Array, l2: Array, tolerance: float) -> None:
-        """Update `coef` and `pull` until no optimality condition is off by `tolerance`."""
-        state = self._factor, self._members, self._ridges, self._size
-        self._size = _minimise(self.hessian, pull, coef, l1, l2, tolerance, *state)
+    def minimise(self, pull: Array, coef: Array, l1: Array, l2: Array, tolerance: float) -> bool:
+        """Update `coef` and `pull`. True if no optimality condition is left off by `tolerance`."""
+        if l2.tobytes() != self._factored_l2:
+            self._start_factor(coef, l2)
+        state = self._factor, self._members, self._size
+        self._size, converged = _minimise(self.hessian, pull, coef, l1, l2, tolerance, *state)
+        return converged
+
+    def _start_factor(self, coef: Array, l2: Array) -> None:
+        self._factored_l2, self._size = l2.tobytes(), 0
+        if np.count_nonzero(coef) > _MANY:
+            active = np.flatnonzero(coef)
+            block = self.hessian[active].take(active, axis=1)
+            block.flat[:: len(active) + 1] += l2[active] + _DAMPING
+            upper, singular = dpotrf(block.T, clean=False, overwrite_a=True)
+            if not singular:
+                self._size = size = len(active)
+                self._factor[:size, :size], self._members[:size] = upper.T, active
 
 
 @kernel
@@ -52,23 +69,19 @@ def _minimise(
     tolerance: float,
     factor: Array,
     members: Array,
-    ridges: Array,
     size: int,
-) -> int:
-    for j in range(len(coef)):
-        if ridges[j] != l2[j]:
-            ridges[j], size = l2[j], 0
+) -> tuple[int, bool]:
     for _ in range(_MAX_ROUNDS):
         sweeps, n_active = 0, size
         # Sweep for about as long as it would take to bring the factor up to date.
         while sweeps <= max(n_active - size, 0) // 16:
             n_active = _sweep(hessian, pull, coef, l1, l2, tolerance)
             if n_active < 0:
-                return size
+                return size, True
             sweeps += 1
         size = _factor_active_set(hessian, coef, l2, factor, members, size)
         size = _solve_active_set(hessian, pull, coef, l1, l2, factor, members, size)
-    return size
+    return size, False
 
 
 @kernel

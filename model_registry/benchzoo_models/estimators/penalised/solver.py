@@ -61,7 +61,8 @@ class _GramSolver(Solver):
 
     def _solve(self, coef: Array, l1: Array, l2: Array) -> Array:
         pull = self.null_pull[0] - self._quadratic.hessian @ coef
-        self._quadratic.minimise(pull, coef, l1, l2, 0.1 * _TOLERANCE)
+        if not self._quadratic.minimise(pull, coef, l1, l2, 0.1 * _TOLERANCE):
+            warnings.warn("coordinate descent did not converge", ConvergenceWarning, stacklevel=2)
         return coef
 
 
@@ -69,7 +70,7 @@ class _Point(NamedTuple):
     coef: Array
     loss: float
     pull: Array
-    means: Array
+    state: Array
 
 
 class _NewtonSolver(Solver):
@@ -105,10 +106,10 @@ class _NewtonSolver(Solver):
         return self._point.coef
 
     def _at(self, coef: Array) -> _Point:
-        loss, residuals, means = self.likelihood.evaluate(
+        loss, residuals, state = self.likelihood.evaluate(
             coef.reshape(self.null.shape) @ self.design
         )
-        return _Point(coef, loss / self.design.shape[1], self._pull(residuals).ravel(), means)
+        return _Point(coef, loss / self.design.shape[1], self._pull(residuals).ravel(), state)
 
     def _step(self, l1: Array, l2: Array, tolerance: float) -> None:
         old, working = self._point, self._working
@@ -129,7 +130,7 @@ class _NewtonSolver(Solver):
         hessian = np.empty((len(variables), len(variables)))
         for first, second in combinations_with_replacement(range(len(self.null)), 2):
             a, b = slice(*edges[first : first + 2]), slice(*edges[second : second + 2])
-            weights = self.likelihood.curvature(self._point.means, first, second)
+            weights = self.likelihood.curvature(self._point.state, first, second)
             left = self.design[variables[a]]
             if first == second:
                 # A product with its own transpose takes half the time.

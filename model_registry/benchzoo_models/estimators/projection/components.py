@@ -73,7 +73,7 @@ class _SupervisedPC(_PCR):
         # In proportion to the squared correlation or, for classes, the correlation ratio.
         sizes = targets.sum(axis=1) if len(targets) > 1 else 1
         strength = ((columns @ targets.T) ** 2 / sizes).sum(axis=1) / np.where(squares, squares, 1)
-        n_kept = max(round(self.share * len(columns)), 1)
+        n_kept = max(round(self.share * len(columns)), 2)
         kept = np.sort(np.argsort(-strength, kind="stable")[:n_kept])
         path = np.zeros((len(values), len(targets), len(columns) + 1))
         path[..., np.append(kept, -1)] = super()._path(columns[kept], likelihood, values)
@@ -84,7 +84,7 @@ class SupervisedPCRegressor(_SupervisedPC, LinearRegressor):
     """Supervised principal components (Bair, Hastie, Paul and Tibshirani 2006).
 
     `PCRRegressor` on the columns most correlated with the target. The paper's threshold is given
-    as the `share` of columns that pass it.
+    as the `share` of columns that pass it; at least two do.
     """
 
 

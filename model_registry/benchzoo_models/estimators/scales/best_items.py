@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor
 from benchzoo_models.estimators.penalised.linear import COUNT, SHARE, Limits, check_limits
@@ -114,6 +115,12 @@ class BiscuitRegressor(BiscwitRegressor):
     """`BiscwitRegressor` with unit weights: `weights_` holds the signs of the correlations."""
 
     signs_only = True
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Until `n_items` is tuned, noise items weigh as much as the best one.
+        tags.regressor_tags.poor_score = True
+        return tags
 
 
 class BiscuitClassifier(BiscwitClassifier):
