@@ -70,7 +70,7 @@ MODELS = [
         **_both("ridge:Ridge"),
         path=Path("penalty_ratio", _ridge_ratios),
         simplest=("-penalty_ratio",),
-        cost=0.4,
+        cost=0.2,
         reference="Hoerl and Kennard (1970). Ridge regression: biased estimation for "
         "nonorthogonal problems. Technometrics 12, 55–67.",
     ),
@@ -82,7 +82,7 @@ MODELS = [
         **_both("lasso:Lasso"),
         path=_LASSO_PATH,
         simplest=("-penalty_ratio",),
-        cost=0.6,
+        cost=0.3,
         reference="Tibshirani (1996). Regression shrinkage and selection via the lasso. "
         "Journal of the Royal Statistical Society B 58, 267–288.",
     ),
@@ -97,7 +97,7 @@ MODELS = [
         path=_LASSO_PATH,
         simplest=("-penalty_ratio", "-l1_ratio"),
         candidates=5,
-        cost=0.6,
+        cost=0.3,
         reference="Zou and Hastie (2005). Regularization and variable selection via the elastic "
         "net. Journal of the Royal Statistical Society B 67, 301–320.",
     ),
@@ -111,7 +111,7 @@ MODELS = [
         ),
         path=Path("n_steps", _step_counts),
         simplest=("n_steps",),
-        cost=0.4,
+        cost=0.1,
         reference="Efron, Hastie, Johnstone and Tibshirani (2004). Least angle regression. "
         "Annals of Statistics 32, 407–499.",
     ),
@@ -126,7 +126,7 @@ MODELS = [
         path=_LASSO_PATH,
         simplest=("-penalty_ratio", "-phi"),
         candidates=5,
-        cost=0.9,
+        cost=0.4,
         reference="Meinshausen (2007). Relaxed lasso. "
         "Computational Statistics and Data Analysis 52, 374–393.",
     ),
@@ -141,7 +141,7 @@ MODELS = [
         path=Path("penalty_ratio", _with_tail(1e-4, 1e-8)),
         simplest=("-penalty_ratio", "-gamma"),
         candidates=4,
-        cost=0.8,
+        cost=0.4,
         reference="Zou (2006). The adaptive lasso and its oracle properties. "
         "Journal of the American Statistical Association 101, 1418–1429.",
     ),
@@ -155,7 +155,7 @@ MODELS = [
         path=_LASSO_PATH,
         simplest=("-penalty_ratio", "-gamma"),
         candidates=4,
-        cost=2,
+        cost=1.2,
         reference="Zhang (2010). Nearly unbiased variable selection under minimax concave "
         "penalty. Annals of Statistics 38, 894–942.",
     ),
@@ -169,7 +169,7 @@ MODELS = [
         path=_LASSO_PATH,
         simplest=("-penalty_ratio", "-gamma"),
         candidates=4,
-        cost=2,
+        cost=1.1,
         reference="Fan and Li (2001). Variable selection via nonconcave penalized likelihood and "
         "its oracle properties. Journal of the American Statistical Association 96, 1348–1360.",
     ),
@@ -181,7 +181,7 @@ MODELS = [
         path=Path("penalty_ratio", _quadratic_ratios),
         simplest=("-penalty_ratio",),
         needs=Needs(max_columns=60, max_cells=300_000, instead="mars"),
-        cost=1.5,
+        cost=0.9,
         reference="Efron, Hastie, Johnstone and Tibshirani (2004). Least angle regression. "
         "Annals of Statistics 32, 407–499.",
     ),
@@ -196,7 +196,7 @@ MODELS = [
         simplest=("-penalty_ratio", "power"),
         needs=Needs(target="non-negative"),
         candidates=4,
-        cost=3,
+        cost=1.7,
         reference="Jørgensen (1987). Exponential dispersion models. "
         "Journal of the Royal Statistical Society B 49, 127–162.",
     ),
