@@ -87,10 +87,10 @@ def hinge_products(grid: KnotGrid, rows: Array, a: Array, b: Array, out: Array) 
     for j in range(len(starts) - 1):
         product, above, previous = 0.0, 0.0, 0.0
         for signed in range(starts[j + 1] - 1, starts[j] - 1, -1):
-            k = np.uint32(signed)
-            product += out[k, 0] + above * (previous - knots[k])
-            above += out[k, 1]
-            out[k, 0], previous = product, knots[k]
+            at = np.uint32(signed)
+            product += out[at, 0] + above * (previous - knots[at])
+            above += out[at, 1]
+            out[at, 0], previous = product, knots[at]
 
 
 @njit(cache=True)

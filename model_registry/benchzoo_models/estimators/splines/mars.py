@@ -5,12 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from benchzoo_models.estimators.base import Array, Regressor
+from benchzoo_models.estimators.base import Array, Classifier, Regressor
+from benchzoo_models.estimators.penalised.logistic import fit_logistic
+from benchzoo_models.estimators.probabilities import class_targets
 from benchzoo_models.estimators.splines.knots import knot_grid
+from benchzoo_models.estimators.splines.logits import class_probabilities, prior_logits
 from benchzoo_models.estimators.splines.mars_terms import MarsTerms
 from benchzoo_models.estimators.splines.reach import Reach
 
 _MAX_KNOTS = 100
+# Terms chosen to fit the classes often separate them, and then the likelihood has no maximum.
+_PRIOR_PRECISION = 0.25
 
 
 class MarsBase(BaseEstimator):
@@ -76,3 +81,38 @@ class MARSRegressor(MarsBase, Regressor):
         """Predictions for each value of `n_terms`."""
         self._grow(X, y[:, None])
         return self._mars.fitted(self._reach.hold(X_new), values)[:, :, 0]
+
+
+class MARSClassifier(MarsBase, Classifier):
+    """Logistic or multinomial regression on the terms that MARS picks for the class indicators.
+
+    The parameters and attributes are `MARSRegressor`'s; `term_coef_` has a row per class, or one
+    for two classes. A standardised term's coefficient has a normal prior of standard deviation 2.
+    """
+
+    def _logistic(self, basis: Array, y: Array) -> tuple[Array, Array]:
+        if not basis.shape[1]:
+            intercept = prior_logits(y)
+            return np.empty((len(intercept), 0)), intercept
+        return fit_logistic(np.ascontiguousarray(basis), y, _PRIOR_PRECISION / len(y))
+
+    def _fit(self, X: Array, y: Array) -> None:
+        self._choose_terms(X, np.column_stack(class_targets(y)))
+        self.term_coef_, self.intercept_ = self._logistic(self._basis(X)[:, self._kept], y)
+
+    def _predict_proba(self, X: Array) -> Array:
+        return _probabilities(self._basis(X)[:, self._kept], self.term_coef_, self.intercept_)
+
+    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+        """Probabilities for each value of `n_terms`."""
+        self._grow(X, np.column_stack(class_targets(y)))
+        known, new = self._basis(X), self._basis(X_new)
+        sizes, by_size = [self._mars.size(n_terms) for n_terms in values], {}
+        for size in set(sizes):
+            kept = self._mars.kept(size)
+            by_size[size] = _probabilities(new[:, kept], *self._logistic(known[:, kept], y))
+        return np.array([by_size[size] for size in sizes])
+
+
+def _probabilities(basis: Array, coef: Array, intercept: Array) -> Array:
+    return class_probabilities(coef @ basis.T + intercept[:, None])

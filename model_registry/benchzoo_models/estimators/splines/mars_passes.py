@@ -5,6 +5,8 @@ hinges, net of the terms chosen so far. A new term then costs one pass through t
 where recomputing the products would cost one pass per term in the model.
 """
 
+from typing import Any, NamedTuple
+
 import numpy as np
 from numba import njit
 
@@ -20,56 +22,62 @@ _FLOOR, _SQUARE, _LINE, _RESPONSES = range(4)
 _NOVELTY = 1e-9
 
 
+class Limits(NamedTuple):
+    degree: int
+    max_terms: int
+    tol: float
+    knot_cost: float
+    """The parameters that GCV counts for placing a knot."""
+
+
 @njit(cache=True)
 def forward_pass(
-    X: Array, Y: Array, roots: Array, grid: KnotGrid, degree: int, max_terms: int, tol: float
+    X: Array, Y: Array, roots: Array, grid: KnotGrid, limits: Limits
 ) -> tuple[Array, Array, Array]:
     """The terms, R of their QR factorisation, and Y·Q.
 
     `roots` are the square roots of the row weights; `Y` is responses × rows, times `roots`.
     """
+    degree, max_terms, tol, knot_cost = limits
     basis, Q = np.empty((max_terms, len(X))), np.empty((max_terms, len(X)))
     R, effects = np.zeros((max_terms, max_terms)), np.zeros((max_terms, len(Y)))
-    terms = np.zeros((max_terms, 5), np.int64)
-    scratch = np.empty((len(grid.knots), 2))
-    total = 0.0
+    terms, scratch = np.zeros((max_terms, 5), np.int64), np.empty((len(grid.knots), 2))
     for i in range(len(X)):
         basis[0, i] = roots[i]
-        for r in range(len(Y)):
-            total += Y[r, i] * Y[r, i]
-    size = np.int64(0)
+    total = _dot(Y.ravel(), Y.ravel())
+    size: Any = np.int64(0)  # A literal 0 would compile the callees twice.
+    settled = size
     size += _orthogonalise(basis, Q, R, Y, effects, size)
-    parents, supports, ledgers = [0][:0], [np.empty(0, np.uint64)][:0], [R][:0]
-    settled = 0
-    while size < max_terms:
-        n_old = len(parents)
+    parents, supports = [], []
+    ledgers: list[Array] = []
+    while settled < size < max_terms:
+        n_old = len(ledgers)
         for m in range(settled, size):
             if terms[m, DEGREE] < degree:
+                rows = _support(basis[m])
                 parents.append(m)
-                supports.append(_support(basis[m]))
-                ledgers.append(_open_ledger(grid, supports[-1], basis[m], Y, terms, m, scratch))
-        best, parent, column, knot, bends = tol * total, -1, 0, 0, False
+                supports.append(rows)
+                ledgers.append(_open_ledger(grid, rows, basis[m], Y, terms, m, scratch))
+        # To first order, GCV charges twice the residual variance for a parameter.
+        rss = max(0.0, total - _dot(effects.ravel(), effects.ravel()))
+        toll = 2 * knot_cost * rss / (len(X) - size)
+        best, parent, column, knot = tol * total, -1, 0, 0
         for p in range(len(parents)):
             for m in range(settled if p < n_old else 0, size):
                 hinge_products(grid, supports[p], basis[parents[p]], Q[m], scratch)
                 _net_out(ledgers[p], grid.column_starts, scratch, effects[m])
-            gain, j, k = _best_knot(ledgers[p], grid.column_starts, size + 1 < max_terms)
+            gain, j, k = _best_knot(ledgers[p], grid.column_starts, size + 1 < max_terms, toll)
             if gain > best:
                 best, parent, column, knot = gain, parents[p], j, k
-                bends = k > grid.column_starts[j]
-        if parent < 0:
-            break
         settled = size
-        for sign in range(1, -2 if bends else 0, -2):
-            if size < max_terms:
+        for sign in range(1, -2 if knot > grid.column_starts[column] else 0, -2):
+            if parent >= 0 and size < max_terms:
                 terms[size, PARENT], terms[size, COLUMN], terms[size, KNOT] = parent, column, knot
                 terms[size, SIGN], terms[size, DEGREE] = sign, terms[parent, DEGREE] + 1
                 for i in range(len(X)):
                     hinge = max(0.0, sign * (X[i, column] - grid.knots[knot]))
                     basis[size, i] = basis[parent, i] * hinge
                 size += _orthogonalise(basis, Q, R, Y, effects, size)
-        if size == settled:
-            break
     return terms[:size], R, effects[:size]
 
 
@@ -157,8 +165,10 @@ def _net_out(ledger: Array, starts: Array, overlaps: Array, effect: Array) -> No
 
 
 @njit(cache=True, error_model="numpy")
-def _best_knot(ledger: Array, starts: Array, room_for_pair: bool) -> tuple[float, int, int]:
-    """The largest fall in the residual sum of squares, with its column and knot.
+def _best_knot(
+    ledger: Array, starts: Array, room_for_pair: bool, toll: float
+) -> tuple[float, int, int]:
+    """The largest fall in the residual sum of squares, less `toll` for a knot; its column and knot.
 
     Given the parent, a mirrored pair of hinges spans the same as a straight line and one hinge.
     """
@@ -184,8 +194,8 @@ def _best_knot(ledger: Array, starts: Array, room_for_pair: bool) -> tuple[float
                 for r in range(_RESPONSES, len(ledger)):
                     product = ledger[r, k] - slope * ledger[r, first]
                     explained += product * product
-                if explained > (best - line_gain) * square:
-                    best, column, knot = line_gain + explained / square, j, k
+                if explained > (best - line_gain + toll) * square:
+                    best, column, knot = line_gain + explained / square - toll, j, k
     return best, column, knot
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.splines.knots import KnotGrid
 from benchzoo_models.estimators.splines.mars_passes import (
+    Limits,
     backward_pass,
     evaluate_terms,
     forward_pass,
@@ -34,14 +35,13 @@ class MarsTerms:
         # Subtracting a row first makes a constant response exactly zero.
         mean = Y[0] + counts @ (Y - Y[0]) / self.n_rows
         centred = np.ascontiguousarray((Y - mean).T * roots)
-        room = min(int(max_terms), np.count_nonzero(counts) // 2 + 1)
-        self.terms, R, effects = forward_pass(
-            X, centred, roots, grid, int(degree), room, float(tol)
-        )
+        room = min(int(max_terms), int(np.count_nonzero(counts)) // 2 + 1)
+        self.knot_cost = 2.0 if degree == 1 else 3.0
+        limits = Limits(int(degree), room, float(tol), self.knot_cost)
+        self.terms, R, effects = forward_pass(X, centred, roots, grid, limits)
         self.coefs, lost = backward_pass(R, effects)
         self.coefs[:, 0] += mean
         self.rss = max(0.0, np.vdot(centred, centred) - np.vdot(effects, effects)) + lost
-        self.knot_cost = 2 if degree == 1 else 3
 
     def gcv(self) -> Array:
         """Generalised cross-validation error of 1, 2, … terms; a pair of terms shares a knot."""

@@ -1,0 +1,76 @@
+"""Linear discriminant analysis, on the columns or on MARS's fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import softmax
+
+from benchzoo_models.estimators.base import Array, Classifier, indicators
+from benchzoo_models.estimators.discriminant.classes import class_means, log_priors, sphering
+from benchzoo_models.estimators.splines.mars import MarsBase
+
+_LEAST_WITHIN_SHARE = 1e-6
+
+
+def linear_rule(X: Array, codes: Array) -> tuple[Array, Array]:
+    """Coefficients (classes × columns) and intercepts of the log posteriors."""
+    centre, to_sphere = sphering(X)
+    counts = np.bincount(codes)
+    means = class_means(X - centre, codes) @ to_sphere
+    # Sphered, the scatter within classes is the identity less that between, of rank below k.
+    _, between, axes = np.linalg.svd(means * np.sqrt(counts / len(X))[:, None], full_matrices=False)
+    within = np.maximum(1 - between**2, _LEAST_WITHIN_SHARE) * len(X) / max(len(X) - len(counts), 1)
+    weights = means @ axes.T / within @ axes
+    coef = weights @ to_sphere.T
+    return coef, log_priors(codes) - np.vecdot(weights, means) / 2 - coef @ centre
+
+
+class LDAClassifier(Classifier):
+    """Linear discriminant analysis: normal classes with one covariance (Fisher 1936; Rao 1948).
+
+    Redundant columns are ignored. Along a direction that separates the classes perfectly, the
+    variance within classes is taken as a millionth of the total. `coef_` and `intercept_` give
+    the log odds for two classes, and otherwise a score per class.
+    """
+
+    def _fit(self, X: Array, y: Array) -> None:
+        self._coef, self._intercept = self.coef_, self.intercept_ = linear_rule(X, y)
+        if len(self._coef) == 2:
+            self.coef_, self.intercept_ = np.diff(self._coef, axis=0), np.diff(self._intercept)
+
+    def _predict_proba(self, X: Array) -> Array:
+        return softmax(X @ self._coef.T + self._intercept, axis=1)
+
+
+class FDAClassifier(MarsBase, Classifier):
+    """Flexible discriminant analysis (Hastie, Tibshirani and Buja 1994).
+
+    MARS chooses one set of terms for the optimally scored classes, and linear discriminant
+    analysis runs on its fitted values. The parameters and `terms_` are `MARSRegressor`'s.
+    """
+
+    def _fit(self, X: Array, y: Array) -> None:
+        self._choose_terms(X, _class_scores(y))
+        self._rule = linear_rule(self._mars.fitted(X, [self.n_terms_])[0], y)
+
+    def _predict_proba(self, X: Array) -> Array:
+        return _posteriors(self._mars.fitted(self._reach.hold(X), [self.n_terms_])[0], *self._rule)
+
+    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+        """Probabilities for each value of `n_terms`."""
+        self._grow(X, _class_scores(y))
+        known, new = (self._mars.fitted(rows, values) for rows in (X, self._reach.hold(X_new)))
+        return np.array(
+            [_posteriors(new[v], *linear_rule(known[v], y)) for v in range(len(values))]
+        )
+
+
+def _class_scores(codes: Array) -> Array:
+    """Rows × (classes − 1) uncorrelated scores of mean 0 and variance 1."""
+    dummies = indicators(codes)
+    centre, to_sphere = sphering(dummies)
+    return (dummies - centre) @ to_sphere
+
+
+def _posteriors(fitted: Array, coef: Array, intercept: Array) -> Array:
+    return softmax(fitted @ coef.T + intercept, axis=1)

@@ -1,0 +1,98 @@
+"""MARS averaged over bootstrap samples."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, generator
+from benchzoo_models.estimators.probabilities import Calibration, calibrate, class_targets
+from benchzoo_models.estimators.splines.knots import knot_grid
+from benchzoo_models.estimators.splines.mars_terms import MarsTerms
+from benchzoo_models.estimators.splines.reach import Reach
+
+# Averaging smooths over the knots, so a coarser grid than one fit's does as well.
+_MAX_KNOTS = 40
+_TOL = 1e-4
+
+
+class _BaggedMars(BaseEstimator):
+    def __init__(
+        self,
+        degree: int = 1,
+        max_terms: int = 21,
+        n_terms: int | None = None,
+        n_estimators: int = 25,
+        random_state: Any = None,
+    ) -> None:
+        self.degree = degree
+        self.max_terms = max_terms
+        self.n_terms = n_terms
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+
+    def _grow(self, X: Array, Y: Array) -> Array:
+        """Fit the members, and return how often each drew each row."""
+        if self.n_estimators < 1:
+            raise ValueError(f"n_estimators must be 1 or more, not {self.n_estimators}")
+        draws = generator(self.random_state).integers(len(X), size=(self.n_estimators, len(X)))
+        counts = np.array([np.bincount(drawn, minlength=len(X)) for drawn in draws], dtype=float)
+        grid = knot_grid(X, _MAX_KNOTS)
+        self._members = [
+            (
+                Reach.of(X[drawn > 0]),
+                MarsTerms(X, Y, drawn, grid, self.degree, self.max_terms, _TOL),
+            )
+            for drawn in counts
+        ]
+        return counts
+
+    def _average(self, X: Array, sizes: Sequence[int | None]) -> Array:
+        total: Any = sum(mars.fitted(reach.hold(X), sizes) for reach, mars in self._members)
+        return total / len(self._members)
+
+
+class BaggedMARSRegressor(_BaggedMars, Regressor):
+    """The mean of MARS fits to bootstrap samples (Breiman 1996).
+
+    `degree`, `max_terms` and `n_terms` are those of `MARSRegressor`, for each of `n_estimators`
+    members. The members draw their knots from the same 40 quantiles of a column.
+    """
+
+    def _fit(self, X: Array, y: Array) -> None:
+        self._grow(X, y[:, None])
+
+    def _predict(self, X: Array) -> Array:
+        return self._average(X, [self.n_terms])[0, :, 0]
+
+    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+        """Predictions for each value of `n_terms`."""
+        self._fit(X, y)
+        return self._average(X_new, values)[:, :, 0]
+
+
+class BaggedMARSClassifier(_BaggedMars, Classifier):
+    """`BaggedMARSRegressor` on class indicators, calibrated on its out-of-bag predictions."""
+
+    def _calibrations(self, X: Array, y: Array, sizes: Sequence[int | None]) -> list[Calibration]:
+        targets = np.column_stack(class_targets(y))
+        unseen = self._grow(X, targets) == 0
+        totals = np.zeros((len(sizes), *targets.shape))
+        for (reach, mars), rows in zip(self._members, unseen, strict=True):
+            totals[:, rows] += mars.fitted(reach.hold(X[rows]), sizes)
+        votes = unseen.sum(axis=0)[:, None]
+        # A row that every member drew gets the score that says nothing.
+        scores = np.where(votes, totals / np.maximum(votes, 1), targets.mean(axis=0))
+        return [calibrate(of_size, y) for of_size in scores]
+
+    def _fit(self, X: Array, y: Array) -> None:
+        (self.calibration_,) = self._calibrations(X, y, [self.n_terms])
+
+    def _predict_proba(self, X: Array) -> Array:
+        return self.calibration_.probabilities(self._average(X, [self.n_terms])[0])
+
+    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+        """Probabilities for each value of `n_terms`."""
+        pairs = zip(self._calibrations(X, y, values), self._average(X_new, values), strict=True)
+        return np.array([calibration.probabilities(scores) for calibration, scores in pairs])

@@ -1,0 +1,173 @@
+"""Generalised additive models whose smoothness is estimated column by column."""
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
+from sklearn.base import BaseEstimator
+
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
+from benchzoo_models.estimators.probabilities import class_targets
+from benchzoo_models.estimators.splines.additive import AdditiveBasis, additive_basis
+from benchzoo_models.estimators.splines.logits import (
+    class_probabilities,
+    prior_logits,
+    scored_shares,
+)
+
+_MAX_ROUNDS = 40
+# Rounds end when the fit moves by less than this share of the noise's standard deviation.
+_TOL = 2e-3
+# Bounds on a term's prior variance, in units of the noise variance. The upper one keeps the
+# equations solvable for an exact fit or for separable classes.
+_LEAST_VARIANCE, _MOST_VARIANCE, _MOST_LOGIT_VARIANCE = 1e-12, 1e6, 100.0
+_LONGEST_LOGIT_STEP = 4.0
+
+
+class _Prior:
+    """The penalties, read as prior variances: one for each column's curves, and the lines'."""
+
+    def __init__(self, basis: AdditiveBasis, select: bool, start: float, most: float) -> None:
+        n_columns = len(basis.starts) - 1
+        column = np.repeat(np.arange(n_columns), np.diff(basis.starts))
+        curved = basis.roughness > 0
+        self.term = np.where(curved, n_columns + column, column if select else 0)
+        smoothest = basis.roughness[np.minimum(basis.starts[column] + 1, len(column) - 1)]
+        self.shape = np.divide(smoothest, basis.roughness, out=np.ones(len(column)), where=curved)
+        self.variances = self.shape * start / n_columns
+        self.most = most
+
+    def update(self, coef: Array, edf: Array, noise: float) -> None:
+        """One Fellner–Schall step towards the restricted likelihood's maximum."""
+        signal = np.bincount(self.term, coef * coef / self.shape)
+        variances = signal / (noise * np.maximum(np.bincount(self.term, edf), 1e-12))
+        self.variances = self.shape * np.clip(variances, _LEAST_VARIANCE, self.most)[self.term]
+
+
+class _Ridge:
+    """Ridge regression of centred data, through the features or the rows, whichever are fewer."""
+
+    def __init__(self, features: Array, y: Array) -> None:
+        self.features, self.y = features, y
+        self.gram = features @ features.T if len(features) <= len(y) else None
+        self.products = features @ y
+
+    def solve(self, variances: Array) -> tuple[Array, Array]:
+        """The coefficients, and the degrees of freedom that each takes."""
+        roots = np.sqrt(variances)
+        if self.gram is None:
+            scaled = self.features * roots[:, None]
+            inverse = _inverse_root(scaled.T @ scaled)
+            whitened = scaled @ inverse.T
+            return roots * (whitened @ (inverse @ self.y)), np.vecdot(whitened, whitened)
+        inverse = _inverse_root(self.gram * roots * roots[:, None])
+        coef = roots * (inverse.T @ (inverse @ (roots * self.products)))
+        return coef, 1 - np.vecdot(inverse.T, inverse.T)
+
+
+def _inverse_root(gram: Array) -> Array:
+    """L⁻¹, where LLᵀ = gram + I. It overwrites `gram`."""
+    gram.flat[:: len(gram) + 1] += 1
+    factor, failed = dpotrf(gram.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("the penalised equations are not positive definite")
+    return dtrtri(factor, lower=True, overwrite_c=True)[0]
+
+
+class _Gam(BaseEstimator):
+    def __init__(self, n_knots: int = 10, gamma: float = 1.0, select: bool = True) -> None:
+        self.n_knots = n_knots
+        self.gamma = gamma
+        self.select = select
+
+    def _expand(self, X: Array) -> Array:
+        if self.gamma <= 0:
+            raise ValueError(f"gamma must be positive, not {self.gamma}")
+        self._basis = additive_basis(X, self.n_knots)
+        return self._basis.features(X)
+
+
+class GAMRegressor(_Gam, Regressor):
+    """An additive model of penalised natural cubic splines (Hastie and Tibshirani 1986).
+
+    Each column's smoothness maximises the restricted likelihood, by the updates of Wood and
+    Fasiolo (2017). Straight lines are penalised too, so columns may outnumber rows. Curves level
+    off a tenth of a column's range beyond the training rows.
+
+    Parameters
+    ----------
+    n_knots : knots per column, at quantiles of its distinct values.
+    gamma : multiplies the noise variance when smoothness is chosen; above 1 is smoother.
+    select : whether each column's line has a penalty of its own, which can remove the column
+        (Marra and Wood 2011). Otherwise the lines share one.
+
+    Attributes
+    ----------
+    edf_ : each column's effective degrees of freedom; 1 is a straight line.
+    """
+
+    def _fit(self, X: Array, y: Array) -> None:
+        features = self._expand(X)
+        self._mean, scale = centre_and_scale(y)
+        target = (y - self._mean) / scale
+        ridge = _Ridge(features, target)
+        prior = _Prior(self._basis, self.select, 1.0, _MOST_VARIANCE)
+        residuals = target
+        for _ in range(_MAX_ROUNDS):
+            coef, edf = ridge.solve(prior.variances)
+            before, residuals = residuals, target - coef @ features
+            noise = max(residuals @ residuals / max(len(y) - 1 - edf.sum(), 1), 1e-12)
+            if np.mean((residuals - before) ** 2) < _TOL**2 * noise:
+                break
+            prior.update(coef, edf, self.gamma * noise)
+        self._coef = scale * coef
+        self.edf_ = np.add.reduceat(edf, self._basis.starts[:-1])
+
+    def _predict(self, X: Array) -> Array:
+        return self._coef @ self._basis.features(X) + self._mean
+
+
+class GAMClassifier(_Gam, Classifier):
+    """`GAMRegressor` for the binomial or multinomial likelihood.
+
+    Smoothness is updated on the working model of each Newton step (Breslow and Clayton 1993).
+    With more than two classes each has its own curves, and they take their steps in turn. `edf_`
+    has a row for each class, or one for two classes.
+    """
+
+    def _fit(self, X: Array, y: Array) -> None:
+        features, targets = self._expand(X), class_targets(y)
+        priors = [_Prior(self._basis, self.select, 4.0, _MOST_LOGIT_VARIANCE) for _ in targets]
+        self._coefs = np.zeros((len(targets), len(features)))
+        self._intercepts = prior_logits(y)
+        logits = np.repeat(self._intercepts[:, None], len(y), axis=1)
+        edfs = np.zeros_like(self._coefs)
+        for _ in range(_MAX_ROUNDS):
+            moved = 0.0
+            for k, (target, prior) in enumerate(zip(targets, priors, strict=True)):
+                share = scored_shares(logits)[k]
+                weights = np.maximum(share * (1 - share), 1e-6)
+                working = logits[k] + (target - share) / weights
+                coef, intercept, edfs[k] = _weighted_fit(features, working, weights, prior)
+                step = coef @ features + intercept - logits[k]
+                part = _LONGEST_LOGIT_STEP / max(np.abs(step).max(), _LONGEST_LOGIT_STEP)
+                self._coefs[k] += part * (coef - self._coefs[k])
+                self._intercepts[k] += part * (intercept - self._intercepts[k])
+                logits[k] += part * step
+                moved = max(moved, np.mean(weights * step**2))
+                prior.update(coef, edfs[k], self.gamma)
+            if moved < _TOL**2:
+                break
+        self.edf_ = np.add.reduceat(edfs, self._basis.starts[:-1], axis=1)
+
+    def _predict_proba(self, X: Array) -> Array:
+        logits = self._coefs @ self._basis.features(X) + self._intercepts[:, None]
+        return class_probabilities(logits)
+
+
+def _weighted_fit(
+    features: Array, y: Array, weights: Array, prior: _Prior
+) -> tuple[Array, float, Array]:
+    centre, mean = features @ weights / weights.sum(), y @ weights / weights.sum()
+    centred, roots = features - centre[:, None], np.sqrt(weights)
+    centred *= roots
+    coef, edf = _Ridge(centred, (y - mean) * roots).solve(prior.variances)
+    return coef, mean - coef @ centre, edf

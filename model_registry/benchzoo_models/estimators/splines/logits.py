@@ -1,0 +1,24 @@
+"""Class probabilities from additive scores: one for two classes, otherwise one per class."""
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from benchzoo_models.estimators.base import Array
+
+
+def prior_logits(codes: Array) -> Array:
+    logs = np.log(np.bincount(codes))
+    return logs[1:] - logs[0] if len(logs) == 2 else logs - logs.mean()
+
+
+def scored_shares(logits: Array) -> Array:
+    """The probabilities of the classes that have a score, from scores × rows."""
+    return expit(logits) if logits.shape[-2] == 1 else softmax(logits, axis=-2)
+
+
+def class_probabilities(logits: Array) -> Array:
+    """Rows × classes, from scores × rows. Leading axes are kept."""
+    shares = scored_shares(logits)
+    if logits.shape[-2] == 1:
+        shares = np.concatenate([1 - shares, shares], axis=-2)
+    return shares.swapaxes(-1, -2)
