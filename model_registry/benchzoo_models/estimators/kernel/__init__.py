@@ -1,0 +1,1 @@
+"""Kernel machines, Gaussian processes and nearest neighbours."""

@@ -1,0 +1,100 @@
+"""Gaussian processes whose hyperparameters maximise the evidence."""
+
+import numpy as np
+
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
+from benchzoo_models.estimators.kernel.algebra import factorise, solve
+from benchzoo_models.estimators.kernel.gp_evidence import (
+    Evidence,
+    Hyperparameters,
+    latent_mode,
+    logistic_evidence,
+    maximise,
+    neighbourhoods,
+    normal_evidence,
+)
+from benchzoo_models.estimators.kernel.kernels import Kernel, Scaling
+from benchzoo_models.estimators.kernel.logistic import class_probabilities, log_odds
+from benchzoo_models.estimators.probabilities import class_targets
+
+
+class _Process:
+    dual_coef_: Array
+    intercept_: Array
+
+    def __init__(
+        self, kernel: str = "rbf", degree: int = 2, ard: bool = False, block_rows: int | None = None
+    ) -> None:
+        self.kernel = kernel
+        self.degree = degree
+        self.ard = ard
+        self.block_rows = block_rows
+
+    def _blocks(self, X: Array) -> list[Array]:
+        self.scaling_ = Scaling.of(X)
+        automatic = 256 if len(X) <= 256 else int(np.clip(8 * X.shape[1], 128, 400))
+        return neighbourhoods(self.scaling_(X), self.block_rows or automatic)
+
+    def _covariance(
+        self, X: Array, blocks: list[Array], evidence: Evidence, largest: float
+    ) -> Array:
+        """Choose the hyperparameters and return the training rows' prior covariance."""
+        Z, kernel = self.scaling_(X), Kernel(self.kernel, 1.0, self.degree)
+        parts = [Z[rows] for rows in blocks]
+        found = maximise(evidence, kernel, parts, Hyperparameters(8.0, np.ones(1)), largest)
+        if self.ard and X.shape[1] > 1:
+            start = found._replace(widths=np.repeat(found.widths, X.shape[1]))
+            found = maximise(evidence, kernel, parts, start, largest)
+        self.amplitude_, self.length_scale_ = found.amplitude, found.widths * self.scaling_.scale
+        # One width stays in the kernel, so that the rows' inner products can be shared.
+        self.kernel_ = kernel._replace(width=found.widths[0])
+        self.stretch_ = found.widths[0] / found.widths
+        self.rows_ = Z * self.stretch_
+        covariance = self.kernel_.gram(self.rows_)
+        covariance *= self.amplitude_
+        return covariance
+
+    def _latent(self, X: Array) -> Array:
+        Z = self.scaling_(X) * self.stretch_
+        return self.kernel_.expansion(Z, self.rows_, self.dual_coef_) + self.intercept_
+
+
+class GaussianProcessRegressor(_Process, Regressor):
+    """The posterior mean of a Gaussian process (Rasmussen and Williams 2006).
+
+    `kernel` and `degree` are those of `Kernel`. The length scale (with `ard`, one per column),
+    the signal variance and the noise variance maximise the evidence, under weak priors. That
+    search takes blocks of at most `block_rows` neighbouring rows as independent (by default 128
+    to 400, growing with the columns) and sees about 2,000 rows at most. The posterior is exact.
+
+    `length_scale_` is in the units of X; `amplitude_` is signal variance over noise variance.
+    """
+
+    def _fit(self, X: Array, y: Array) -> None:
+        self.intercept_, scale = centre_and_scale(y)
+        blocks, centred = self._blocks(X), y - self.intercept_
+        evidence = normal_evidence([centred[rows] / scale for rows in blocks])
+        covariance = self._covariance(X, blocks, evidence, largest=1e7)
+        self.dual_coef_ = self.amplitude_ * solve(factorise(covariance, 1.0), centred)
+
+    def _predict(self, X: Array) -> Array:
+        return self._latent(X)
+
+
+class GaussianProcessClassifier(_Process, Classifier):
+    """A logistic Gaussian process under Laplace's approximation (Williams and Barber 1998).
+
+    The parameters are `GaussianProcessRegressor`'s; `amplitude_` is the prior variance of the log
+    odds. Probabilities are taken at the posterior mode. More than two classes are each fitted
+    against the rest with one shared kernel, and normalised.
+    """
+
+    def _fit(self, X: Array, y: Array) -> None:
+        blocks, targets = self._blocks(X), class_targets(y)
+        covariance = self._covariance(X, blocks, logistic_evidence(targets, blocks), largest=1e3)
+        self.intercept_ = np.array([log_odds(target) for target in targets])
+        modes = [latent_mode(covariance, t, log_odds(t), np.zeros(len(y))) for t in targets]
+        self.dual_coef_ = self.amplitude_ * np.column_stack(modes)
+
+    def _predict_proba(self, X: Array) -> Array:
+        return class_probabilities(self._latent(X))

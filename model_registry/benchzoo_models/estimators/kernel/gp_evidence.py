@@ -1,0 +1,190 @@
+"""A Gaussian process's width and amplitude, by maximising the evidence.
+
+The formulas are those of Rasmussen and Williams (2006), chapters 3 and 5. A large table is cut
+into blocks of neighbouring rows that are taken as independent. That costs time linear in the rows
+and, unlike a random subsample, keeps the close pairs that tell signal from noise.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.blas import dsymv
+from scipy.optimize import minimize
+
+from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.kernel.algebra import factorise, invert_factor, solve
+from benchzoo_models.estimators.kernel.kernels import Kernel
+from benchzoo_models.estimators.kernel.logistic import (
+    backtrack,
+    log_likelihood,
+    log_odds,
+    working_weights,
+)
+
+Evidence = Callable[[list[Array]], tuple[float, list[Array]]]
+"""From the blocks' covariances to the log evidence and its derivative by each of them."""
+
+_MOST_ROWS = 2100
+
+
+class Hyperparameters(NamedTuple):
+    amplitude: float
+    widths: Array
+
+
+def neighbourhoods(Z: Array, block_rows: int) -> list[Array]:
+    """Row numbers in blocks, from halving along the main axis; an even choice if there are many."""
+    blocks = [np.arange(len(Z))]
+    while len(blocks[-1]) > block_rows:
+        blocks = [half for rows in blocks for half in _halves(Z, rows)]
+    n_kept = min(len(blocks), max(1, _MOST_ROWS // len(blocks[-1])))
+    return [blocks[i * len(blocks) // n_kept] for i in range(n_kept)]
+
+
+def _halves(Z: Array, rows: Array) -> tuple[Array, Array]:
+    centred = Z[rows] - Z[rows].mean(axis=0)
+    scores = centred[:, np.argmax(np.abs(centred).sum(axis=0))]
+    for _ in range(3):
+        scores = centred @ (scores @ centred) / len(rows)
+    order = rows[np.argsort(scores, kind="stable")]
+    return order[: len(rows) // 2], order[len(rows) // 2 :]
+
+
+def maximise(
+    evidence: Evidence, kernel: Kernel, parts: list[Array], start: Hyperparameters, largest: float
+) -> Hyperparameters:
+    """Search from `start`, for one width or one per column, up to the `largest` amplitude."""
+    per_column = len(start.widths) > 1
+    fixed = [] if per_column else [kernel.argument(part, part) for part in parts]
+    origin = np.log([start.amplitude, *start.widths])
+    # Weak normal priors on the logarithms keep a flat evidence from running to the bounds.
+    precisions = np.array([1 / 25, *np.full(len(start.widths), 1 / 2 if per_column else 1 / 4)])
+    n_rows = sum(map(len, parts))
+
+    def loss(point: Array) -> tuple[float, Array]:
+        amplitude, widths = np.exp(point[0]), np.exp(point[1:])
+        if per_column:
+            scaled = [part / widths for part in parts]
+            arguments = [kernel.argument(part, part) for part in scaled]
+        else:
+            arguments = [argument * widths[0] ** -2 for argument in fixed]
+        covariances = [amplitude * kernel.profile(argument.copy()) for argument in arguments]
+        value, derivatives = evidence(covariances)
+        gradient = np.zeros(len(point))
+        for b, derivative in enumerate(derivatives):
+            gradient[0] += np.vdot(derivative, covariances[b])
+            derivative *= kernel.slope(arguments[b], covariances[b] / amplitude)
+            if per_column:
+                shares = _column_shares(derivative, scaled[b], kernel.stationary)
+            else:
+                shares = np.vdot(derivative, arguments[b])
+            gradient[1:] -= 2 * amplitude * shares
+        pull = precisions * (point - origin)
+        # On this scale the first step, which is the bare gradient, has a sensible length.
+        return 8 * (pull @ (point - origin) / 2 - value) / n_rows, 8 * (pull - gradient) / n_rows
+
+    narrowest = 0.005 if kernel.stationary else 0.5
+    bounds = [(np.log(1e-3), np.log(largest))] + [np.log([narrowest, 300])] * len(start.widths)
+    options = {"maxfun": 40, "ftol": 0.2 / n_rows, "gtol": 1 / n_rows}
+    found = minimize(loss, origin, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    return Hyperparameters(float(np.exp(found[0])), np.exp(found[1:]))
+
+
+def _column_shares(weights: Array, Z: Array, stationary: bool) -> Array:
+    """For each column, the weighted sum of its part in the kernel's argument."""
+    products = np.einsum("ij,ij->j", Z, weights @ Z)
+    return 2 * (weights.sum(axis=1) @ Z**2 - products) if stationary else products
+
+
+def normal_evidence(targets: list[Array]) -> Evidence:
+    """For covariances in units of the noise variance, which is maximised out."""
+    n_rows = sum(map(len, targets))
+
+    def evidence(covariances: list[Array]) -> tuple[float, list[Array]]:
+        roots = [invert_factor(factorise(covariance.copy(), 1.0)) for covariance in covariances]
+        whitened = [root @ y for root, y in zip(roots, targets, strict=True)]
+        noise = sum(w @ w for w in whitened) / n_rows + 1e-12
+        value = sum(np.log(root.diagonal()).sum() for root in roots) - n_rows / 2 * np.log(noise)
+        derivatives = []
+        for root, w in zip(roots, whitened, strict=True):
+            weights = w @ root
+            derivatives.append((np.outer(weights / noise, weights) - root.T @ root) / 2)
+        return value, derivatives
+
+    return evidence
+
+
+def logistic_evidence(targets: list[Array], blocks: list[Array]) -> Evidence:
+    """Laplace's approximation, summed over 0/1 targets that share their kernel."""
+    modes = [[np.zeros(len(rows)) for _ in targets] for rows in blocks]
+    means = [log_odds(target) for target in targets]
+
+    def evidence(covariances: list[Array]) -> tuple[float, list[Array]]:
+        total, derivatives = 0.0, [np.zeros_like(covariance) for covariance in covariances]
+        for b, (rows, covariance) in enumerate(zip(blocks, covariances, strict=True)):
+            for t, (target, mean) in enumerate(zip(targets, means, strict=True)):
+                modes[b][t] = latent_mode(covariance, target[rows], mean, modes[b][t])
+                value, derivative = _laplace(covariance, target[rows], mean, modes[b][t])
+                total += value
+                derivatives[b] += derivative
+        return total, derivatives
+
+    return evidence
+
+
+def _laplace(covariance: Array, target: Array, mean: float, weights: Array) -> tuple[float, Array]:
+    latent = covariance @ weights
+    residuals, curvatures = working_weights(mean + latent, target)
+    root = invert_factor(factorise(covariance.copy(), 1 / curvatures))
+    inverse = root.T @ root
+    value = log_likelihood(mean + latent, target) - weights @ latent / 2
+    value += np.log(root.diagonal() / np.sqrt(curvatures)).sum()
+    # The mode moves with the kernel, and the curvature at the mode with it.
+    by_mode = (1 - inverse.diagonal() / curvatures) * (target - residuals - 0.5)
+    moved = np.outer(weights / 2 + by_mode - inverse @ (covariance @ by_mode), weights)
+    return value, (moved + moved.T - inverse) / 2
+
+
+def latent_mode(covariance: Array, target: Array, mean: float, weights: Array) -> Array:
+    """Weights a such that mean + covariance @ a is the likeliest latent log odds."""
+
+    def objective(weights: Array, latent: Array) -> float:
+        return log_likelihood(mean + latent, target) - weights @ latent / 2
+
+    latent = covariance @ weights
+    value = objective(weights, latent)
+    if value < (at_zero := objective(0 * weights, 0 * latent)):
+        weights, latent, value = 0 * weights, 0 * latent, at_zero
+    for _ in range(100):
+        residuals, curvatures = working_weights(mean + latent, target)
+        step, change = _newton_step(covariance, curvatures, residuals - weights)
+        if change @ (residuals - weights) < 1e-2:
+            return weights + step
+        length, value = backtrack(
+            lambda t, w=weights, f=latent, s=step, c=change: objective(w + t * s, f + t * c), value
+        )
+        weights, latent = weights + length * step, latent + length * change
+    return weights
+
+
+def _newton_step(covariance: Array, curvatures: Array, gradient: Array) -> tuple[Array, Array]:
+    """Solve (I + curvatures · covariance) step = gradient; also return covariance @ step."""
+    if len(gradient) < 600:
+        step = solve(factorise(covariance.copy(), 1 / curvatures), gradient / curvatures)
+        return step, covariance @ step
+    # Conjugate gradients in the covariance's inner product, in which the system is symmetric.
+    step, change = np.zeros(len(gradient)), np.zeros(len(gradient))
+    direction, image = gradient, dsymv(1.0, covariance.T, gradient)
+    size = first = gradient @ image
+    for _ in range(len(gradient)):
+        if size <= max(1e-4 * first, 1e-6):
+            break
+        product = direction + curvatures * image
+        length = size / (image @ product)
+        step, change = step + length * direction, change + length * image
+        gradient = gradient - length * product
+        projected = dsymv(1.0, covariance.T, gradient)
+        ratio, size = gradient @ projected / size, gradient @ projected
+        direction, image = gradient + ratio * direction, projected + ratio * image
+    return step, change

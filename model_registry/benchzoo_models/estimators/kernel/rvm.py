@@ -1,0 +1,81 @@
+"""Relevance vector machines: sparse Bayesian learning with a kernel on each training row."""
+
+from typing import Any
+
+import numpy as np
+
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, generator
+from benchzoo_models.estimators.kernel.kernels import Kernel, Scaling
+from benchzoo_models.estimators.kernel.logistic import class_probabilities
+from benchzoo_models.estimators.kernel.sparse_bayes import SparseFit, fit_logistic, fit_normal
+from benchzoo_models.estimators.probabilities import class_targets
+
+
+class _Relevance:
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        width: float = 1.0,
+        degree: int = 2,
+        max_centres: int = 1000,
+        random_state: Any = None,
+    ) -> None:
+        self.kernel = kernel
+        self.width = width
+        self.degree = degree
+        self.max_centres = max_centres
+        self.random_state = random_state
+
+    def _design(self, X: Array) -> tuple[Array, Array]:
+        """The rows that may become relevance vectors, and each one's kernel as a column."""
+        self.scaling_, self.kernel_ = Scaling.of(X), Kernel(self.kernel, self.width, self.degree)
+        Z = self.scaling_(X)
+        if len(Z) <= self.max_centres:
+            return np.arange(len(Z)), self.kernel_.gram(Z).T
+        centres = generator(self.random_state).permutation(len(Z))[: self.max_centres]
+        return centres, self.kernel_(Z[centres], Z).T
+
+    def _keep(self, X: Array, centres: Array, fits: list[SparseFit]) -> None:
+        used = np.unique(np.concatenate([fit.columns for fit in fits]))
+        self.relevance_ = centres[used]
+        self.rows_ = self.scaling_(X[self.relevance_])
+        self.dual_coef_ = np.zeros((len(used), len(fits)))
+        for weights, fit in zip(self.dual_coef_.T, fits, strict=True):
+            weights[np.searchsorted(used, fit.columns)] = fit.weights
+        self.intercept_ = np.array([fit.intercept for fit in fits])
+
+    def _latent(self, X: Array) -> Array:
+        expansion = self.kernel_.expansion(self.scaling_(X), self.rows_, self.dual_coef_)
+        return expansion + self.intercept_
+
+
+class RelevanceVectorRegressor(_Relevance, Regressor):
+    """Tipping's (2001) relevance vector machine, by Tipping and Faul's (2003) fast algorithm.
+
+    `kernel`, `width` and `degree` are those of `Kernel`. Unlike in the papers, the intercept is
+    never pruned, and on a larger table only `max_centres` random rows may become relevance vectors
+    (all rows are fitted). `relevance_` holds their row numbers.
+    """
+
+    def _fit(self, X: Array, y: Array) -> None:
+        centres, design = self._design(X)
+        fit, self.noise_variance_ = fit_normal(design, y)
+        self._keep(X, centres, [fit])
+
+    def _predict(self, X: Array) -> Array:
+        return self._latent(X)[:, 0]
+
+
+class RelevanceVectorClassifier(_Relevance, Classifier):
+    """The logistic relevance vector machine. The parameters are `RelevanceVectorRegressor`'s.
+
+    The Laplace approximation is renewed after each run of steps, not after each step. More than
+    two classes are each fitted against the rest, and normalised.
+    """
+
+    def _fit(self, X: Array, y: Array) -> None:
+        centres, design = self._design(X)
+        self._keep(X, centres, [fit_logistic(design, target) for target in class_targets(y)])
+
+    def _predict_proba(self, X: Array) -> Array:
+        return class_probabilities(self._latent(X))

@@ -1,0 +1,192 @@
+"""Support vector machines, with a path of costs in which each fit starts from the last."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from benchzoo_models.estimators.base import Array, Regressor, centre_and_scale, generator
+from benchzoo_models.estimators.kernel.algebra import independent_rows, invert_factor
+from benchzoo_models.estimators.kernel.kernels import Kernel, Scaling, principal_axes
+from benchzoo_models.estimators.kernel.svm_dual import Dual
+from benchzoo_models.estimators.kernel.svm_newton import FeatureSolver, KernelSolver, Solver
+
+LOSSES = ("tube", "squared_tube", "hinge", "squared_hinge")
+
+
+class _Machine(Regressor):
+    C: float
+    epsilon: float
+    loss: str
+
+    def _fit(self, X: Array, y: Array) -> None:
+        weights, intercepts = self._path(X, y, [self.C])
+        self.weights_, self.offset_ = weights[:, 0], intercepts[0]
+
+    def _predict(self, X: Array) -> Array:
+        return self._expand(self.scaling_(X), self.weights_) + self.offset_
+
+    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[float]) -> Array:
+        """Predictions for each value of `C`."""
+        weights, intercepts = self._path(X, y, values)
+        return (self._expand(self.scaling_(X_new), weights) + intercepts).T
+
+    def _path(self, X: Array, y: Array, values: Sequence[float]) -> tuple[Array, Array]:
+        if self.loss not in LOSSES or min(values) <= 0:
+            raise ValueError(f"loss must be one of {LOSSES}, and C positive")
+        self.scaling_ = Scaling.of(X)
+        centre, scale = (0.0, 1.0) if self.loss.endswith("hinge") else centre_and_scale(y)
+        solver = self._solver(self.scaling_(X), self._dual((y - centre) / scale))
+        weights, intercepts = zip(*(self._solve(solver, value) for value in values), strict=True)
+        return scale * np.transpose(weights), centre + scale * np.array(intercepts)
+
+    def _dual(self, y: Array) -> Dual:
+        return Dual.margin(y > 0) if self.loss.endswith("hinge") else Dual.tube(y, self.epsilon)
+
+    def _solve(self, solver: Solver, C: float) -> tuple[Array, float]:
+        (solver.minimise_squared if self.loss.startswith("squared") else solver.minimise)(C)
+        return solver.weights.copy(), solver.offsets.mean()
+
+    def _solver(self, Z: Array, dual: Dual) -> Solver:
+        raise NotImplementedError
+
+    def _expand(self, Z: Array, weights: Array) -> Array:
+        raise NotImplementedError
+
+
+class SupportVectorRegressor(_Machine):
+    """Support vector regression with an exact kernel (Drucker et al. 1997).
+
+    `kernel`, `width` and `degree` are those of `Kernel`. The target is standardised, so `C` and
+    the tube's half-width `epsilon` are in units of its sd. `loss` is "tube" or "squared_tube";
+    with "hinge" or "squared_hinge" the prediction is the margin between rows whose target is
+    positive and the rest (Cortes and Vapnik 1995), which `ScoreClassifier` makes a classifier of.
+    """
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        width: float = 0.7,
+        degree: int = 2,
+        C: float = 1.0,
+        epsilon: float = 0.1,
+        loss: str = "tube",
+    ) -> None:
+        self.kernel = kernel
+        self.width = width
+        self.degree = degree
+        self.C = C
+        self.epsilon = epsilon
+        self.loss = loss
+
+    def _solver(self, Z: Array, dual: Dual) -> Solver:
+        self.kernel_, self.rows_ = Kernel(self.kernel, self.width, self.degree), Z
+        return KernelSolver(dual, self.kernel_.gram(Z))
+
+    def _expand(self, Z: Array, weights: Array) -> Array:
+        support = weights.reshape(len(weights), -1).any(axis=1)
+        return self.kernel_.expansion(Z, self.rows_[support], weights[support])
+
+
+class NuSupportVectorRegressor(SupportVectorRegressor):
+    """The nu machine of Schölkopf et al. (2000), which finds the width of its own tube.
+
+    At most the share `nu` of the rows lies outside the tube. With `loss="hinge"`, `nu` is relative
+    to the largest feasible value, twice the share of the rarer class, and `C` only caps the
+    equivalent cost: the margin vanishes when `nu` is less than the classes overlap. The other
+    parameters are `SupportVectorRegressor`'s.
+    """
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        width: float = 0.7,
+        degree: int = 2,
+        C: float = 1.0,
+        nu: float = 0.5,
+        loss: str = "tube",
+    ) -> None:
+        self.kernel = kernel
+        self.width = width
+        self.degree = degree
+        self.C = C
+        self.nu = nu
+        self.loss = loss
+
+    def _dual(self, y: Array) -> Dual:
+        if self.loss not in ("tube", "hinge") or not 0 < self.nu <= 1:
+            raise ValueError('loss must be "tube" or "hinge", and nu above 0 and at most 1')
+        if self.loss == "tube":
+            return Dual.tube(y, 0.0).with_total(self.nu * len(y) / 2)
+        return Dual.margin(y > 0).with_total(self.nu * min(np.sum(y > 0), np.sum(y <= 0)))
+
+    def _solve(self, solver: Solver, C: float) -> tuple[Array, float]:
+        if self.loss == "tube":
+            return super()._solve(solver, C)
+        # The solution scales with the cost. The solver's tolerance suits a margin of about 1.
+        cost = min(solver.C, C)
+        while True:
+            solver.minimise(cost)
+            margin = max(1 - (solver.offsets[0] - solver.offsets[1]) / 2, cost / C)
+            if margin > 0.5:
+                return solver.weights / margin, solver.offsets.mean() / margin
+            cost /= max(margin, 0.1)
+
+
+class LinearSupportVectorRegressor(_Machine):
+    """A linear support vector machine, in time linear in the rows.
+
+    The intercept has no penalty. `C` refers to rows scaled to a mean squared length of 1;
+    `epsilon` and `loss` are `SupportVectorRegressor`'s.
+    """
+
+    def __init__(self, C: float = 10.0, epsilon: float = 0.1, loss: str = "tube") -> None:
+        self.C = C
+        self.epsilon = epsilon
+        self.loss = loss
+
+    def _fit(self, X: Array, y: Array) -> None:
+        super()._fit(X, y)
+        self.coef_ = self.axes_ @ self.weights_ / self.scaling_.scale
+        self.intercept_ = self.offset_ - self.scaling_.centre @ self.coef_
+
+    def _solver(self, Z: Array, dual: Dual) -> Solver:
+        self.axes_ = principal_axes(Z)
+        return FeatureSolver(dual, Z @ self.axes_)
+
+    def _expand(self, Z: Array, weights: Array) -> Array:
+        return Z @ (self.axes_ @ weights)
+
+
+class NystroemSupportVectorRegressor(_Machine):
+    """A radial support vector machine on `n_centres` random rows, in time linear in the rows.
+
+    The kernel is replaced by its Nyström approximation (Williams and Seeger 2001). The other
+    parameters are `SupportVectorRegressor`'s.
+    """
+
+    def __init__(
+        self,
+        width: float = 0.7,
+        n_centres: int = 300,
+        C: float = 1.0,
+        epsilon: float = 0.1,
+        loss: str = "squared_tube",
+        random_state: Any = None,
+    ) -> None:
+        self.width = width
+        self.n_centres = n_centres
+        self.C = C
+        self.epsilon = epsilon
+        self.loss = loss
+        self.random_state = random_state
+
+    def _solver(self, Z: Array, dual: Dual) -> Solver:
+        self.kernel_ = Kernel("rbf", self.width)
+        centres = Z[generator(self.random_state).permutation(len(Z))[: self.n_centres]]
+        kept, factor = independent_rows(self.kernel_.gram(centres))
+        self.centres_, self.whitening_ = centres[kept], invert_factor(factor).T
+        return FeatureSolver(dual, self._expand(Z, np.eye(len(kept))))
+
+    def _expand(self, Z: Array, weights: Array) -> Array:
+        return self.kernel_.expansion(Z, self.centres_, self.whitening_ @ weights)
