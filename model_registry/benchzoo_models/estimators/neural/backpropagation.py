@@ -5,7 +5,7 @@ last. Activations are units × rows, so that every elementwise loop is long and 
 The optimisers share this file because Numba's cache does not see a change in another one.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -14,6 +14,8 @@ from benchzoo_models.estimators.base import Array
 
 kernel = njit(cache=True, fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")
 f32 = np.float32
+i64: Any = np.int64
+"""A bare 0 has a type of its own, for which Numba would compile the callee a second time."""
 
 BLOCK = 256
 """Rows of one pass: few enough for the activations to stay in the processor's cache."""
@@ -103,8 +105,7 @@ def _pass(
     `work[layer]` holds that layer's activations, and later the loss's derivatives by its sums.
     """
     sizes, inputs, n = problem.sizes, problem.inputs[first:last], last - first
-    top, start = len(sizes) - 1, np.int64(0)
-    zero = np.int64(0)  # A literal 0 would compile `_matrix` a second time.
+    top, start, zero = len(sizes) - 1, i64(0), i64(0)
     for layer in range(1, top + 1):
         height, width = sizes[layer], sizes[layer - 1] + 1
         matrix, sums = _matrix(weights, start, height, width), _matrix(work[layer], zero, height, n)
@@ -230,7 +231,7 @@ def lbfgs(problem: Problem, weights: Array, stops: Array, stages: Array, work: A
     gradient, direction = np.empty(size, f32), np.empty(size, f32)
     trial, trial_gradient = np.empty(size, f32), np.empty(size, f32)
     loss = objective(problem, weights, gradient, work)
-    iteration, moving = np.int64(0), True
+    iteration, moving = i64(0), True
     for stage in range(len(stops)):
         while moving and iteration < stops[stage]:
             _assign(direction, -1.0, gradient)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.kernel.kernels import distance_scale
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathRegressor
 from benchzoo_models.estimators.neural.readout import RidgeReadout
 
@@ -24,9 +25,8 @@ class _ELM(RidgeReadout):
 
     def _place_units(self, X: Array) -> None:
         rng = generator(self.random_state)
-        radius = np.sqrt(X.var(axis=0).sum()) or 1.0
         shape = (X.shape[1], self.hidden_units)
-        self.input_weights_ = rng.normal(scale=self.weight_scale / radius, size=shape)
+        self.input_weights_ = rng.normal(scale=self.weight_scale / distance_scale(X), size=shape)
         self.biases_ = rng.normal(size=self.hidden_units)
 
     def _hidden(self, X: Array) -> Array:

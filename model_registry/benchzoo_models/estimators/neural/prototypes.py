@@ -1,19 +1,31 @@
-"""The two steps that batch k-means and the batch self-organising map have in common."""
+"""k-means, and the two steps that the batch self-organising map shares with it."""
 
 import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.kernel.kernels import row_blocks
 
-_ROWS_AT_ONCE = 256
+_LLOYD_STEPS = 10
+
+
+def k_means(X: Array, most: int, rng: np.random.Generator) -> Array:
+    """Lloyd's algorithm from random rows. A centre that wins no row is dropped."""
+    centres, single = X[rng.permutation(len(X))[:most]], X.astype(np.float32)
+    for _ in range(_LLOYD_STEPS):
+        totals = cell_totals(X, nearest(single, centres.astype(np.float32)), len(centres))
+        totals = totals[totals[:, -1] > 0]
+        previous, centres = centres, totals[:, :-1] / totals[:, -1:]
+        if np.array_equal(previous, centres):
+            break
+    return centres
 
 
 def nearest(X: Array, prototypes: Array) -> Array:
     """The index of each row's nearest prototype."""
     half_squares = np.einsum("ij,ij->i", prototypes, prototypes) / 2
     found = np.empty(len(X), dtype=np.int64)
-    for first in range(0, len(X), _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
+    for rows in row_blocks(len(X), len(prototypes)):
         closeness = X[rows] @ prototypes.T
         closeness -= half_squares
         closeness.argmax(axis=1, out=found[rows])

@@ -33,6 +33,8 @@ class RidgeReadout(PathEstimator):
             self.weights_ = _ridge(gram, hidden.T @ centred, penalties)
             return
         self.weights_, held_out = ridge_with_held_out(hidden, gram, centred, penalties)
+        # Leaving a row out moves the mean against it, which would swamp heavily shrunken scores.
+        held_out += centred / (len(X) - 1)
         codes = targets.argmax(axis=1) if targets.shape[1] > 1 else targets[:, 0].astype(np.int64)
         self.calibrations_ = [calibrate(scores, codes) for scores in held_out]
 

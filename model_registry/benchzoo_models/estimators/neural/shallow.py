@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.kernel.kernels import principal_axes
 from benchzoo_models.estimators.neural.network import Network, descend
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathEstimator, PathRegressor
 
@@ -37,7 +38,7 @@ class _NeuralNet(PathEstimator):
         rng = generator(self.random_state)
         self.projection_ = None
         if self.variance_kept is not None:
-            self.projection_ = principal_axes(X, self.variance_kept)
+            self.projection_ = _leading_components(X, self.variance_kept)
             X = X @ self.projection_
         sizes = (X.shape[1], self.hidden_units, targets.shape[1])
         self.network_ = Network(sizes, categorical=is_classifier(self))
@@ -58,18 +59,16 @@ class _NeuralNet(PathEstimator):
         return np.mean([self.network_.outputs(stages, X) for stages in self.weights_], axis=0)
 
 
-def principal_axes(X: Array, variance_kept: float) -> Array:
+def _leading_components(X: Array, variance_kept: float) -> Array:
     """Columns × components of centred X, scaled so that the scores' mean variance is 1."""
-    wide = X.shape[1] > len(X)
-    squares, vectors = np.linalg.eigh(X @ X.T if wide else X.T @ X)
-    squares, vectors = squares[::-1], vectors[:, ::-1]
-    if squares[0] <= 0:
-        return np.zeros((X.shape[1], 1))
-    rank = np.count_nonzero(squares > 1e-10 * squares[0])
-    enough = np.count_nonzero(np.cumsum(squares) < variance_kept * squares.sum()) + 1
-    squares, vectors = squares[: min(enough, rank)], vectors[:, : min(enough, rank)]
-    axes = X.T @ vectors / np.sqrt(squares) if wide else vectors
-    return axes * np.sqrt(len(X) / squares.mean())
+    axes = principal_axes(X)
+    if not axes.size:
+        return axes
+    variances = (X @ axes).var(axis=0)
+    order = np.argsort(-variances)
+    short = np.count_nonzero(np.cumsum(variances[order]) < variance_kept * variances.sum())
+    kept = order[: short + 1]
+    return axes[:, kept] / np.sqrt(variances[kept].mean())
 
 
 class NeuralNetRegressor(_NeuralNet, PathRegressor):

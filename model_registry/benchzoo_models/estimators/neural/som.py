@@ -9,8 +9,6 @@ from benchzoo_models.estimators.base import Array, generator
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathEstimator, PathRegressor
 from benchzoo_models.estimators.neural.prototypes import cell_totals, nearest
 
-_LAST_RADIUS = 0.4
-
 
 class _SOM(PathEstimator):
     _path_parameter = "smoothing"
@@ -20,12 +18,14 @@ class _SOM(PathEstimator):
         self,
         side: int = 10,
         target_weight: float = 1.0,
+        radius: float = 0.5,
         smoothing: float = 0.5,
         epochs: int = 20,
         random_state: Any = None,
     ) -> None:
         self.side = side
         self.target_weight = target_weight
+        self.radius = radius
         self.smoothing = smoothing
         self.epochs = epochs
         self.random_state = random_state
@@ -35,7 +35,7 @@ class _SOM(PathEstimator):
         fused = np.hstack([X, np.sqrt(balance) * (targets - targets.mean(axis=0))])
         n_units, single = self.side**2, fused.astype(np.float32)
         codebook = fused[generator(self.random_state).integers(len(X), size=n_units)]
-        for radius in np.geomspace(_LAST_RADIUS, self.side / 3, self.epochs)[::-1]:
+        for radius in np.geomspace(self.radius, max(self.side / 3, self.radius), self.epochs)[::-1]:
             winners = nearest(single, codebook.astype(np.float32))
             codebook = self._neighbourhood_means(cell_totals(fused, winners, n_units), radius)
         # Rounding makes near twins exact twins, so BLAS's own rounding cannot choose between them.
@@ -66,7 +66,8 @@ class SOMRegressor(_SOM, PathRegressor):
 
     In training, a row's winning unit is the nearest in inputs and target together, the target
     carrying `target_weight` times the inputs' total variance. A new row goes to the unit nearest
-    in the inputs alone.
+    in the inputs alone. The neighbourhood's sd shrinks to `radius` units; a larger one leaves a
+    stiffer map.
 
     Unlike the paper's, the map is trained by Kohonen's batch rule, for `epochs` passes, and the
     target's weight stays constant. A unit's prediction is the mean target of the training rows
