@@ -46,7 +46,7 @@ MODELS = [
         path=TERMS,
         simplest=MARS_SIMPLEST,
         candidates=5,
-        cost=40,
+        cost=25,
         reference="Breiman (1996). Bagging predictors. Machine Learning 24, 123–140.",
     ),
     Model(
@@ -64,7 +64,7 @@ MODELS = [
         simplest=("-gamma", "n_knots"),
         needs=Needs(max_cells=3_000_000, instead="mars"),
         candidates=6,
-        cost=5,
+        cost=3,
         reference="Hastie and Tibshirani (1986). Generalized additive models. "
         "Statistical Science 1, 297–310.",
     ),
@@ -79,10 +79,15 @@ MODELS = [
             "learning_rate": FloatDistribution(0.05, 0.5, log=True),
             "df": FloatDistribution(1.5, 6, log=True),
         },
-        defaults={"learning_rate": 0.1, "df": 3.0},
+        # On a wide table, fewer knots let the chosen columns' Gram rows stay in memory.
+        defaults=lambda shape: {
+            "learning_rate": 0.1,
+            "df": 3.0,
+            "n_knots": 12 if shape.columns <= 400 else 6,
+        },
         path=Path("n_steps", np.geomspace(10, 2000, 18).round().astype(int).tolist()),
         simplest=("df", "n_steps", "learning_rate"),
-        needs=Needs(max_cells=5_000_000, instead="mars"),
+        needs=Needs(max_columns=3000, max_cells=5_000_000, instead="mars"),
         candidates=5,
         cost=3,
         reference="Bühlmann and Yu (2003). Boosting with the L2 loss: regression and "
@@ -107,7 +112,7 @@ MODELS = [
         path=Path("n_terms", lambda shape: range(1, 5 if shape.classes else 9)),
         simplest=("n_terms", "-ridge", "-smoothing"),
         candidates=8,
-        cost=15,
+        cost=6,
         reference="Friedman and Stuetzle (1981). Projection pursuit regression. "
         "Journal of the American Statistical Association 76, 817–823.",
     ),
