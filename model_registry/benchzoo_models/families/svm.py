@@ -18,7 +18,7 @@ def radial_widths(shape: Shape, closest: float = 0.4, widest: float = 8) -> Floa
 
 
 def radial_width(shape: Shape) -> float:
-    """A first width. A few columns leave room for more detail than the usual gamma = 1 / columns."""
+    """A first width. That of the usual gamma = 1 / columns, or less for a few columns."""
     return min(0.7, 0.2 * shape.columns)
 
 
@@ -38,9 +38,9 @@ def _costs(lowest: float, highest: float, n_values: int) -> list[float]:
 
 def _kernel_costs(shape: Shape) -> list[float]:
     # Large costs pay on small, nearly noiseless tables such as spectra, and take long elsewhere.
-    return (
-        _costs(0.1, 3000, 12) if shape.rows < 400 else _costs(0.1, 50 if shape.classes else 100, 10)
-    )
+    if shape.rows < 400:
+        return _costs(0.1, 3000, 12)
+    return _costs(0.03, 30, 10) if shape.classes else _costs(0.1, 100, 10)
 
 
 def _tube(shape: Shape) -> dict[str, Any]:
@@ -117,7 +117,7 @@ MODELS = [
         "svm_laplace",
         label="Support vector machine, Laplace kernel",
         **_forms("SupportVectorRegressor", kernel="laplace"),
-        space=lambda shape: {"width": radial_widths(shape, closest=1)} | _tube(shape),
+        space=lambda shape: {"width": radial_widths(shape, closest=1, widest=16)} | _tube(shape),
         defaults={"width": 2.0, "epsilon": 0.1},
         path=Path("C", _kernel_costs),
         simplest=("C", "-width"),
@@ -130,8 +130,8 @@ MODELS = [
         "nu_svm",
         label="Nu support vector machine, radial kernel",
         **_forms("NuSupportVectorRegressor"),
-        space=lambda shape: {"width": radial_widths(shape), "nu": FloatDistribution(0.1, 0.9)},
-        defaults=lambda shape: {"width": radial_width(shape), "nu": 0.5},
+        space=lambda shape: {"width": radial_widths(shape), "nu": FloatDistribution(0.1, 0.95)},
+        defaults=lambda shape: {"width": radial_width(shape), "nu": 0.7 if shape.classes else 0.5},
         # For classes, nu takes the place of the cost.
         path=Path("C", lambda shape: [100.0] if shape.classes else _kernel_costs(shape)),
         simplest=("C", "-width"),

@@ -78,7 +78,7 @@ def maximise(
             if per_column:
                 shares = _column_shares(derivative, scaled[b], kernel.stationary)
             else:
-                shares = np.vdot(derivative, arguments[b])
+                shares = np.array([np.vdot(derivative, arguments[b])])
             gradient[1:] -= 2 * amplitude * shares
         pull = precisions * (point - origin)
         # On this scale the first step, which is the bare gradient, has a sensible length.

@@ -63,7 +63,7 @@ def _shifted_solutions(gram: Array, y: Array, penalties: Array) -> Array:
     start = inverse(y)
     if len(penalties) == 1 or not start.any():
         return np.tile(start[:, None], len(penalties))
-    n_steps = min(len(y), 8 + int(4 * np.sqrt(penalties.max() / middle)))
+    n_steps = min(len(y), 8 + int(6 * np.sqrt(penalties.max() / middle)))
     basis, diagonal, beside = np.empty((n_steps, len(y))), [], []
     vector, length = start, np.linalg.norm(start)
     for step in range(n_steps):

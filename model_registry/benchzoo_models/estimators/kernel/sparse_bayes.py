@@ -32,13 +32,16 @@ def fit_normal(design: Array, y: Array) -> tuple[SparseFit, float]:
     search, (mean, scale) = _Search(design), centre_and_scale(y)
     target, ones = (y - mean) / scale, np.ones(len(y))
     projections, noise = search.basis @ target, 0.1
-    for _ in range(_MOST_RUNS):
+    for run in range(_MOST_RUNS):
         n_steps = search.run(ones / noise, search.lengths / noise, projections / noise)
         weights, determined = search.posterior()
         residuals = target - weights @ search.basis[search.columns]
         renewed = max(residuals @ residuals / max(len(y) - 1 - determined, 1e-3), 1e-6)
         if not n_steps and abs(np.log(renewed / noise)) < 0.01:
             break
+        if run < 3:
+            # A half-built model takes signal for noise, and would then stop growing.
+            renewed = min(renewed, noise)
         search.products[: search.size] *= noise / renewed
         noise = renewed
     return search.result(scale * weights, float(mean)), float(noise * scale**2)
@@ -109,7 +112,8 @@ class _Search:
 
     def result(self, weights: Array, intercept: float) -> SparseFit:
         weights = weights / self.scale[self.columns]
-        return SparseFit(self.columns, weights, intercept - self.centre[self.columns] @ weights)
+        intercept -= float(self.centre[self.columns] @ weights)
+        return SparseFit(self.columns, weights, intercept)
 
     def _root(self) -> Array:
         among = self.products[: self.size].take(self.columns, axis=1)

@@ -57,7 +57,7 @@ class Solver:
             shortfall = totals - [self.variables[group].sum() for group in dual.groups]
             weights, fitted, offsets, slope, curvature = self._step(free, softness, shortfall)
             change = self._per_variable(fitted, offsets)
-            slope += totals @ offsets
+            slope += float(totals @ offsets)
             length, exact = _line_search(pull, change, softness, low, high, slope, curvature)
             self.weights += length * weights
             self.fitted += length * fitted
@@ -96,7 +96,7 @@ class FeatureSolver(Solver):
         descent = np.concatenate([self._per_row() @ self.features - self.weights, -shortfall])
         step = solve(factorise(self.products.copy(), ridge), softness * descent)
         weights = step[:-1]
-        slope, curvature = self.weights @ weights, weights @ weights
+        slope, curvature = float(self.weights @ weights), float(weights @ weights)
         return weights, self.features @ weights, step[-1:], slope, curvature
 
     def _count(self, free: Array) -> None:
@@ -145,7 +145,8 @@ class KernelSolver(Solver):
         if len(rows):
             weights += extra
             fitted += sparse_product(self.gram, extra)
-        return weights, fitted, offsets, self.fitted @ weights, max(fitted @ weights, 0.0)
+        slope, curvature = float(self.fitted @ weights), max(float(fitted @ weights), 0.0)
+        return weights, fitted, offsets, slope, curvature
 
 
 @njit(cache=True)

@@ -4,6 +4,8 @@ Pairs come from a working set whose kernel is copied out in single precision, so
 loops vectorise and stay in the cache. Optimality is judged on all rows, in double precision.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -17,28 +19,27 @@ def minimise(gram: Array, dual: Dual, C: float, variables: Array, fitted: Array)
     """Improve `variables` and `fitted` in place. False if Newton's method would finish sooner."""
     low, high = dual.bounds(C)
     edges = np.array([0, *(group.stop for group in dual.groups)])
-    urgency, steps = np.empty(len(variables)), 0
+    extra, steps = max(120, len(gram) // 5), 0
     for _ in range(200):
         residuals = dual.targets - fitted[dual.rows]
-        for group, offset in zip(dual.groups, dual.offsets(fitted), strict=True):
-            residuals[group] -= offset
-        gap, n_free = _violations(residuals, variables, low, high, edges, urgency)
+        gap, chosen = _working_set(dual, residuals, variables < high, variables > low, extra)
         if gap < TOLERANCE:
             return True
-        size = min(n_free + max(100, len(gram) // 6), len(variables))
+        size, starts, slopes = len(chosen), np.searchsorted(chosen, edges), residuals[chosen]
+        for part in np.split(slopes, starts[1:-1]):
+            part -= part.mean()  # Single precision is finest near 0.
         # A step costs in proportion to the size of the set, and a factorisation to its cube.
         budget = 10_000 + size * size // 3 - steps
         if budget <= 0:
             break
-        chosen = np.sort(np.argpartition(urgency, -size)[-size:])
         rows, moved = dual.rows[chosen], variables[chosen]
         steps += _pair_steps(
             submatrix(gram, rows, np.empty((size, size), np.float32)),
-            residuals[chosen].astype(np.float32),
+            slopes.astype(np.float32),
             moved,
             low[chosen],
             high[chosen],
-            np.searchsorted(chosen, edges),
+            starts,
             max(0.7 * TOLERANCE, 0.1 * gap),
             budget,
         )
@@ -47,27 +48,23 @@ def minimise(gram: Array, dual: Dual, C: float, variables: Array, fitted: Array)
     return False
 
 
-@njit(cache=True)
-def _violations(
-    residuals: Array, variables: Array, low: Array, high: Array, edges: Array, urgency: Array
-) -> tuple[float, int]:
-    """The optimality gap and the number of free variables; `urgency` ranks the variables."""
-    gap, n_free = 0.0, 0
-    for g in range(len(edges) - 1):
-        top, bottom, first, second = -np.inf, np.inf, edges[g], edges[g]
-        for k in range(edges[g], edges[g + 1]):
-            can_rise, can_fall = variables[k] < high[k], variables[k] > low[k]
-            urgency[k] = residuals[k] if can_rise else -residuals[k]
-            if can_rise and can_fall:
-                urgency[k] = np.inf
-                n_free += 1
-            if can_rise and residuals[k] > top:
-                top, first = residuals[k], k
-            if can_fall and residuals[k] < bottom:
-                bottom, second = residuals[k], k
-        urgency[first] = urgency[second] = np.inf
-        gap = max(gap, top - bottom)
-    return gap, n_free
+def _working_set(
+    dual: Dual, residuals: Array, can_rise: Array, can_fall: Array, extra: int
+) -> tuple[float, Array]:
+    """The optimality gap; and the free variables with about `extra` of the keenest to move."""
+    gap, chosen = 0.0, can_rise & can_fall
+    quota = extra // (2 * len(dual.groups))
+    for group in dual.groups:
+        values, free, group_gap = residuals[group], chosen[group].copy(), 0.0
+        # A step needs one variable of each kind, so each kind has a quota of its own.
+        for can_move, urge in ((can_rise[group], values), (can_fall[group], -values)):
+            group_gap += urge[can_move].max(initial=-np.inf)
+            bound = np.flatnonzero(can_move & ~free)
+            if len(bound) > quota:
+                bound = bound[np.argpartition(urge[bound], -quota)[-quota:]]
+            chosen[group][bound] = True
+        gap = max(gap, group_gap)
+    return gap, np.flatnonzero(chosen)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -113,9 +110,9 @@ def _pair_steps(
         length = min(length, room_i, room_j)
         variables[i] = high[i] if length == room_i else variables[i] + length
         variables[j] = low[j] if length == room_j else variables[j] - length
-        for k in (i, j):
-            no_rise[k] = _BARRED * (variables[k] >= high[k])
-            no_fall[k] = _BARRED * (variables[k] <= low[k])
+        for end in (i, j):
+            no_rise[end] = _BARRED * (variables[end] >= high[end])
+            no_fall[end] = _BARRED * (variables[end] <= low[end])
         other, move = gram[j], np.float32(length)
         for k in range(size):
             residuals[k] -= move * (row[k] - other[k])
@@ -123,7 +120,7 @@ def _pair_steps(
 
 
 @njit(inline="always")
-def _ranked(value: float, index: int) -> np.int64:
+def _ranked(value: Any, index: int) -> np.int64:
     """An integer that sorts as `value` does and ends in `index`: its maximum vectorises."""
     bits = np.int64(np.float32(value).view(np.int32))
     return ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) << 32) | np.int64(index)
