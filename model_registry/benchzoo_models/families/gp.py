@@ -28,7 +28,7 @@ MODELS = [
         aliases=("gaussprLinear",),
         regressor=Lazy(".kernel.gp_linear:LinearProcessRegressor"),
         classifier=Lazy(".kernel.gp_linear:LinearProcessClassifier"),
-        cost=1,
+        cost=0.6,
         reference="Sundararajan and Keerthi (2001). Predictive approaches for choosing "
         "hyperparameters in Gaussian processes. Neural Computation 13, 1103–1118.",
     ),
@@ -42,7 +42,7 @@ MODELS = [
         simplest=("degree",),
         needs=EXACT_KERNEL,
         candidates=3,
-        cost=30,
+        cost=15,
         reference=_BOOK,
     ),
     Model(
@@ -51,7 +51,7 @@ MODELS = [
         aliases=("gaussprRadial",),
         **_forms(kernel="rbf"),
         needs=EXACT_KERNEL,
-        cost=30,
+        cost=21,
         reference=_BOOK,
     ),
     Model(
@@ -59,7 +59,7 @@ MODELS = [
         label="Gaussian process, Matérn 3/2 kernel",
         **_forms(kernel="matern32"),
         needs=EXACT_KERNEL,
-        cost=30,
+        cost=25,
         reference=_BOOK,
     ),
     Model(
@@ -67,7 +67,7 @@ MODELS = [
         label="Gaussian process, Matérn 5/2 kernel with a length scale per column",
         **_forms(kernel="matern52", ard=True),
         needs=replace(EXACT_KERNEL, max_columns=500),
-        cost=80,
+        cost=40,
         reference="Williams and Rasmussen (1996). Gaussian processes for regression. "
         "Advances in Neural Information Processing Systems 8, 514–520.",
     ),

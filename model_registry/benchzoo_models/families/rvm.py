@@ -26,7 +26,7 @@ MODELS = [
         label="Relevance vector machine, linear kernel",
         aliases=("rvmLinear",),
         **_forms("linear", instead="ard"),
-        cost=8,
+        cost=4,
     ),
     Model(
         "rvm_poly",
@@ -37,7 +37,7 @@ MODELS = [
         defaults={"degree": 2, "width": 1.0},
         simplest=("degree", "-width"),
         candidates=6,
-        cost=20,
+        cost=6,
     ),
     Model(
         "rvm_rbf",
@@ -48,6 +48,6 @@ MODELS = [
         defaults=lambda shape: {"width": 1.25 * radial_width(shape)},
         simplest=("-width",),
         candidates=8,
-        cost=30,
+        cost=19,
     ),
 ]

@@ -69,7 +69,7 @@ MODELS = [
         path=_LINEAR_COSTS,
         simplest=("C", "-epsilon"),
         candidates=3,
-        cost=15,
+        cost=9,
         reference=_CORTES,
     ),
     Model(
@@ -82,7 +82,7 @@ MODELS = [
         path=_LINEAR_COSTS,
         simplest=("C", "-epsilon"),
         candidates=3,
-        cost=3,
+        cost=1.3,
         reference="Keerthi and DeCoste (2005). A modified finite Newton method for fast solution "
         "of large scale linear SVMs. Journal of Machine Learning Research 6, 341–361.",
     ),
@@ -97,7 +97,7 @@ MODELS = [
         simplest=("degree", "C", "-width"),
         needs=EXACT_KERNEL,
         candidates=6,
-        cost=40,
+        cost=20,
         reference=_CORTES,
     ),
     Model(
@@ -110,7 +110,7 @@ MODELS = [
         path=Path("C", _kernel_costs),
         simplest=("C", "-width"),
         needs=EXACT_KERNEL,
-        cost=40,
+        cost=33,
         reference=_DRUCKER,
     ),
     Model(
@@ -123,7 +123,7 @@ MODELS = [
         simplest=("C", "-width"),
         needs=EXACT_KERNEL,
         candidates=6,
-        cost=40,
+        cost=18,
         reference=_DRUCKER,
     ),
     Model(
@@ -136,7 +136,7 @@ MODELS = [
         path=Path("C", lambda shape: [100.0] if shape.classes else _kernel_costs(shape)),
         simplest=("C", "-width"),
         needs=EXACT_KERNEL,
-        cost=40,
+        cost=80,
         reference="Schölkopf, Smola, Williamson and Bartlett (2000). New support vector "
         "algorithms. Neural Computation 12, 1207–1245.",
     ),
@@ -149,7 +149,7 @@ MODELS = [
         path=Path("C", _costs(0.03, 1000, 10)),
         simplest=("C", "-width"),
         candidates=8,
-        cost=30,
+        cost=26,
         reference="Williams and Seeger (2001). Using the Nyström method to speed up kernel "
         "machines. Advances in Neural Information Processing Systems 13, 682–688.",
     ),
