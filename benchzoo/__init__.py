@@ -1,0 +1,5 @@
+"""Race tuned models on a table, and report which are level with the best."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -140,7 +140,9 @@ class Model:
     candidates: int | None = None
     """Where tuning hardly matters: the most candidates that the standard preset tries."""
     cost: float = 50
-    """Rough milliseconds per fit on 1,000 rows and 10 columns. It only orders the work."""
+    """Rough milliseconds per fit on 1,000 rows and 10 columns. It orders and sizes the work."""
+    promising: bool = False
+    """Often among the best at its defaults, so a run with a budget tries it first."""
     reference: str = ""
 
     def __post_init__(self) -> None:

@@ -1,0 +1,13 @@
+from .api import Interrupted as Interrupted
+from .api import compare as compare
+from .api import load as load
+from .catalogue import Model as Model
+from .catalogue import Needs as Needs
+from .catalogue import Path as Path
+from .catalogue import Registry as Registry
+from .catalogue import Shape as Shape
+from .catalogue import default_registry as default_registry
+from .comparison import Comparison as Comparison
+from .engine.local import LocalWorkers as LocalWorkers
+from .errors import InputError as InputError
+from .study import Study as Study

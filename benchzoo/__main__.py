@@ -1,0 +1,3 @@
+from benchzoo.cli import main
+
+raise SystemExit(main())

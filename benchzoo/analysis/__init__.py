@@ -1,0 +1,1 @@
+"""What the scores and predictions of a run say."""

@@ -1,0 +1,70 @@
+"""A greedy weighted blend of the retained models (Caruana et al. 2004)."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from benchzoo.metrics import Array, Metric, perfect_prediction
+from benchzoo.record import ModelRecord, Record
+
+STEPS = 30
+
+
+def greedy_weights(products: Array) -> Array:
+    """Add, with replacement, the model that most lowers the blend's squared error.
+
+    `products` holds the inner products of the models' errors.
+    """
+    counts, overlap = np.zeros(len(products)), np.zeros(len(products))
+    for _ in range(STEPS):
+        pick = (2 * overlap + products.diagonal()).argmin()
+        counts[pick] += 1
+        overlap += products[pick]
+    return counts / STEPS
+
+
+def blend(record: Record, metric: Metric, names: list[str]) -> ModelRecord:
+    """Its scores come from weights that the scored rows took no part in."""
+    plan, task, members = record.plan, record.task, [record.model(name) for name in names]
+    rows, bounds = plan.tested_rows(len(plan.splits)), plan.bounds()
+    part_of = np.zeros(len(task.y), dtype=np.int64)
+    for number, block in enumerate(plan.blocks(10)):
+        part_of[plan.split(("merged", *block)).test] = number
+    parts = [part_of[rows] == number for number in np.unique(part_of[rows])]
+    predictions = np.array([member.predictions for member in members])
+    errors = predictions - perfect_prediction(task.y[rows], task.n_classes)
+    products = [(own := errors[:, part].reshape(len(members), -1)) @ own.T for part in parts]
+
+    blended = np.empty_like(predictions[0])
+    for index, part in enumerate(parts):
+        others = products[:index] + products[index + 1 :] or [np.eye(len(members))]
+        blended[part] = np.tensordot(
+            greedy_weights(np.sum(others, axis=0)), predictions[:, part], 1
+        )
+    scores = [
+        metric.score(task.y[rows[start:stop]], blended[start:stop])
+        for start, stop in pairwise(bounds)
+    ]
+    weights = greedy_weights(np.sum(products, axis=0))
+    used = [
+        (members[i], float(weights[i])) for i in np.argsort(-weights, kind="stable") if weights[i]
+    ]
+    held = [weight * member.holdout for member, weight in used if member.holdout is not None]
+    holdout = np.sum(held, axis=0) if len(held) == len(used) else None
+    return ModelRecord(
+        "ensemble",
+        "ensemble",
+        "Greedy blend of the retained models",
+        "Caruana, Niculescu-Mizil, Crew and Ksikes (2004). Ensemble selection from libraries of "
+        "models. Proceedings of ICML 21.",
+        definition="",
+        status="complete",
+        params={member.name: weight for member, weight in used},
+        scores=np.array(scores),
+        predictions=blended,
+        fit_seconds=sum(member.fit_seconds for member, _ in used),
+        holdout=holdout,
+        holdout_score=np.nan
+        if holdout is None
+        else float(metric.score(task.y[plan.holdout], holdout)),
+    )

@@ -1,0 +1,150 @@
+"""The tables of scores."""
+
+import json
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from benchzoo.analysis import retention
+from benchzoo.analysis.differences import paired
+from benchzoo.metrics import predicted_class, standard_metrics
+from benchzoo.record import ModelRecord, Record
+
+
+def scores_of(record: Record) -> retention.Scores:
+    return {model.name: model.scores for model in record.scored}
+
+
+def retained_models(record: Record, rule: str) -> list[str]:
+    return retention.retained(scores_of(record), rule, record.metric, record.plan)
+
+
+def ranked(record: Record) -> list[ModelRecord]:
+    """The best first, then by mean; models without scores last."""
+    metric, best = record.metric, retention.leader(scores_of(record), record.metric)
+    return sorted(
+        record.models,
+        key=lambda m: (
+            m.name != best,
+            np.nan_to_num(metric.sign * metric.mean(m.scores), nan=np.inf),
+        ),
+    )
+
+
+def leaderboard(record: Record, models: Sequence[ModelRecord], retained: list[str]) -> pd.DataFrame:
+    metric, rows = record.metric, []
+    for model in models:
+        defined = model.scores[~np.isnan(model.scores)]
+        q1, median, q3 = np.quantile(defined, [0.25, 0.5, 0.75]) if len(defined) else [np.nan] * 3
+        rows.append(
+            {
+                "model": model.name,
+                "family": model.family,
+                "status": model.status,
+                "retained": model.name in retained,
+                "mean": metric.mean(defined),
+                "sd": defined.std(ddof=1) if len(defined) > 1 else np.nan,
+                "q1": q1,
+                "median": median,
+                "q3": q3,
+                "n_resamples": len(defined),
+                "fit_seconds": model.fit_seconds,
+                "params": json.dumps(model.all_params, ensure_ascii=False),
+                "reason": model.reason,
+            }
+        )
+    table = pd.DataFrame(rows).assign(**_standard_scores(record, models))
+    if record.plan.holdout is not None:
+        table["holdout"] = [model.holdout_score for model in models]
+    return table
+
+
+def _standard_scores(record: Record, models: Sequence[ModelRecord]) -> dict[str, np.ndarray]:
+    """Means over resamples; R² is pooled over each repeat, as a small fold's is mostly noise."""
+    plan, bounds = record.plan, record.plan.bounds()
+    y = record.task.y[plan.tested_rows(len(plan.splits))]
+    columns = {}
+    for metric in standard_metrics(record.task.n_classes):
+        edges = bounds[[0, *plan.repeat_ends]] if metric.name == "r2" else bounds
+        scores = np.full((len(models), len(edges) - 1), np.nan)
+        for part, (start, stop) in enumerate(pairwise(edges)):
+            if have := [i for i, model in enumerate(models) if len(model.predictions) >= stop]:
+                predictions = np.array([models[i].predictions[start:stop] for i in have])
+                scores[have, part] = metric.score(y[start:stop], predictions)
+        columns[metric.name] = np.array([metric.mean(row) for row in scores])
+    return columns
+
+
+def resamples(record: Record) -> pd.DataFrame:
+    rows = [
+        (model.name, record.plan.numbers[index], model.scores[index])
+        for model in ranked(record)
+        for index in np.argsort(record.plan.numbers[: len(model.scores)])
+    ]
+    return pd.DataFrame(rows, columns=["model", "resample", "score"])
+
+
+def differences(record: Record) -> pd.DataFrame:
+    """Each model's score minus the best's; for correlations, on Fisher's z scale."""
+    metric, scores = record.metric, scores_of(record)
+    p_values = retention.adjusted_p_values(scores, metric, record.plan)
+    best, *others = (model for model in ranked(record) if len(model.scores))
+    rows = [(best.name, 0.0, 0.0, 0.0, np.nan, True)]
+    for model in others:
+        found = paired(metric.loss(model.scores), metric.loss(best.scores), record.plan)
+        centre, margin, p = metric.sign * found.mean, found.margin(), p_values[model.name]
+        rows.append((model.name, centre, centre - margin, centre + margin, p, p >= retention.ALPHA))
+    return pd.DataFrame(rows, columns=["model", "difference", "low", "high", "p_adjusted", "tie"])
+
+
+def _with_holdout(record: Record) -> list[tuple[str, np.ndarray]]:
+    models = [*ranked(record), *filter(None, [record.ensemble])]
+    return [(model.name, model.holdout) for model in models if model.holdout is not None]
+
+
+def holdout_predictions(record: Record) -> pd.DataFrame:
+    task, rows = record.task, record.plan.holdout
+    columns = {"row": task.rows[rows], "observed": task.outcome.decode(task.y[rows])}
+    for name, predictions in _with_holdout(record):
+        is_label = task.n_classes > 2
+        columns[name] = (
+            task.outcome.decode(predicted_class(predictions, task.n_classes))
+            if is_label
+            else predictions
+        )
+    return pd.DataFrame(columns)
+
+
+def holdout_scores(record: Record) -> pd.DataFrame:
+    y, metrics = record.task.y[record.plan.holdout], standard_metrics(record.task.n_classes)
+    return pd.DataFrame(
+        {"model": name, "score": record.model(name).holdout_score}
+        | {metric.name: float(metric.score(y, predictions)) for metric in metrics}
+        for name, predictions in _with_holdout(record)
+    )
+
+
+def out_of_fold(record: Record, model: ModelRecord) -> pd.DataFrame:
+    task, plan, n = record.task, record.plan, len(model.scores)
+    rows = plan.tested_rows(n)
+    columns = {
+        "resample": np.repeat(plan.numbers[:n], np.diff(plan.bounds()[: n + 1])),
+        "row": task.rows[rows],
+        "observed": task.outcome.decode(task.y[rows]),
+        "prediction": model.predictions,
+    }
+    if task.n_classes:
+        columns["prediction"] = task.outcome.decode(
+            predicted_class(model.predictions, task.n_classes)
+        )
+        shares = (
+            model.predictions.T
+            if task.n_classes > 2
+            else (1 - model.predictions, model.predictions)
+        )
+        columns |= {
+            f"probability_{c}": p for c, p in zip(task.outcome.classes, shares, strict=True)
+        }
+    return pd.DataFrame(columns).sort_values("resample", kind="stable", ignore_index=True)

@@ -1,0 +1,100 @@
+"""Which models are level with the best, and which of the unfinished ones still could be."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.special import stdtrit
+
+from benchzoo.analysis.differences import holm, paired
+from benchzoo.metrics import Array, Metric
+from benchzoo.resampling.plan import Plan
+
+ALPHA = 0.05
+Scores = Mapping[str, Array]
+
+
+def leader(scores: Scores, metric: Metric) -> str:
+    """The best mean among the models with the most resamples. A tie goes to the first."""
+    most = max(map(len, scores.values()))
+    complete = [name for name, values in scores.items() if len(values) == most]
+    return min(complete, key=lambda name: np.nan_to_num(metric.sign * metric.mean(scores[name])))
+
+
+def complete_scores(scores: Scores, plan: Plan) -> Scores:
+    return {name: values for name, values in scores.items() if len(values) == len(plan.splits)}
+
+
+def adjusted_p_values(scores: Scores, metric: Metric, plan: Plan) -> dict[str, float]:
+    """For "worse than the best", by the corrected paired test with Holm's adjustment."""
+    best = leader(scores, metric)
+    losses = {name: metric.loss(values) for name, values in scores.items()}
+    others = [name for name in scores if name != best]
+    p_values = np.array([paired(losses[name], losses[best], plan).p for name in others])
+    return dict(zip(others, holm(p_values).tolist(), strict=True))
+
+
+def retained(scores: Scores, rule: str, metric: Metric, plan: Plan) -> list[str]:
+    """Best first. Only complete models can be retained."""
+    complete = complete_scores(scores, plan)
+    best = leader(complete, metric)
+    means = {name: metric.sign * metric.mean(values) for name, values in complete.items()}
+    if rule == "ttest":
+        p_values = adjusted_p_values(scores, metric, plan)
+        kept = [name for name in complete if p_values.get(name, 1) >= ALPHA]
+    elif rule == "iqr":
+        third_quartile = np.nanquantile(metric.sign * complete[best], 0.75)
+        kept = [name for name in complete if means[name] <= third_quartile]
+    else:
+        ranges = {n: np.nanquantile(metric.sign * v, [0.25, 0.75]) for n, v in complete.items()}
+        smallest = min(high for _, high in ranges.values())
+        kept = [name for name in complete if ranges[name][0] < smallest]
+    return [best, *sorted((name for name in kept if name != best), key=means.__getitem__)]
+
+
+def contenders(
+    scores: Scores,
+    rule: str,
+    metric: Metric,
+    plan: Plan,
+    headroom: Mapping[str, float] | None = None,
+) -> set[str]:
+    """The models that might yet be retained, giving each the benefit of every doubt.
+
+    `headroom` is what further tuning could take off a model's loss.
+    """
+    losses = {name: metric.loss(values) for name, values in scores.items()}
+    best = losses[leader(scores, metric)]
+    found = set()
+    for name, own in losses.items():
+        excess = own - best[: len(own)]
+        if np.sum(~np.isnan(excess)) < 5:
+            found.add(name)
+            continue
+        if rule == "ttest":
+            difference = paired(own, best, plan)
+            reach = np.nan_to_num(difference.margin(1 - ALPHA / 2 / len(scores)), nan=np.inf)
+        else:
+            reach = _above_mean(best, plan) + (_above_mean(-own, plan) if rule == "overlap" else 0)
+        if _at_least(excess, plan) - (headroom or {}).get(name, 0) <= max(reach, 0):
+            found.add(name)
+    return found
+
+
+def _above_mean(losses: Array, plan: Plan) -> float:
+    """An upper bound on how far the third quartile will lie above the mean."""
+    defined = losses[~np.isnan(losses)]
+    doubt = 1.645 * np.sqrt(0.75 * 0.25 / len(defined)) if len(losses) < len(plan.splits) else 0
+    return float(np.quantile(defined, min(1, 0.75 + doubt)) - defined.mean())
+
+
+def _at_least(excess: Array, plan: Plan) -> float:
+    """A lower bound on the mean excess that all resamples would show."""
+    repeats = [excess[r.start : r.stop] for r in plan.repeats if r.stop <= len(excess)]
+    if len(repeats) >= 3 and not plan.is_rolling:
+        # Every repeat holds the same rows, so repeats differ far less than folds do.
+        excess = np.array([np.nanmean(part) for part in repeats if not np.isnan(part).all()])
+    excess = excess[~np.isnan(excess)]
+    if len(excess) < 2:
+        return -np.inf
+    error = excess.std(ddof=1) / np.sqrt(len(excess))
+    return float(excess.mean() - stdtrit(len(excess) - 1, 1 - ALPHA) * error)

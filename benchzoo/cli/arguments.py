@@ -1,0 +1,89 @@
+"""The commands and their options. Those of `compare` come from `Settings`."""
+
+import argparse
+from dataclasses import Field, fields
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+from benchzoo.errors import InputError
+from benchzoo.settings import RULES, Settings, flag
+
+READING = ("sheet", "encoding", "separator", "decimal", "date_format")
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(
+        prog="benchzoo",
+        description="Race tuned models on a table, and report which are level with the best.",
+    )
+    root.add_argument("--version", action="version", version=f"benchzoo {version('benchzoo')}")
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    settings = {option.name: option for option in fields(Settings)}
+
+    def command(name: str, help: str, **options: Any) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=help, description=f"{help[0].upper()}{help[1:]}.", **options
+        )
+
+    compare = command(
+        "compare",
+        "tune and compare models, and write a run folder",
+        usage="%(prog)s DATA --target COLUMN [options]",
+    )
+    compare.add_argument("data", metavar="DATA", help="a table file, or - for standard input")
+    titles = dict.fromkeys(option.metadata["group"] for option in settings.values())
+    groups = {title: compare.add_argument_group(title) for title in titles}
+    for option in settings.values():
+        _add(groups[option.metadata["group"]], option)
+
+    models = command("models", "list the models")
+    models.add_argument("--task", choices=("regression", "classification"), type=str.lower)
+    models.add_argument("--family", metavar="NAME")
+    models.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
+    report = command("report", "draw a run's report again from its store")
+    report.add_argument("--retain", choices=RULES, type=str.lower, help="another retention rule")
+    predict = command("predict", "refit a model on all rows, and predict new ones")
+    export = command("export", "write a fitted scikit-learn pipeline")
+    for each in (report, predict, export):
+        each.add_argument("run", metavar="RUN", help="a run folder")
+        study = each.add_argument_group("one comparison of a study")
+        for name in ("--target", "--unit", "--feature-set"):
+            study.add_argument(name, metavar="NAME")
+    predict.add_argument("data", metavar="DATA", help="the new rows, or - for standard input")
+    predict.add_argument(
+        "--interval", type=float, metavar="LEVEL", help="add a prediction interval, such as 0.9"
+    )
+    for name in READING:
+        _add(predict, settings[name])
+    for each in (predict, export):
+        each.add_argument("--out", required=True, metavar="FILE")
+        each.add_argument(
+            "--model", metavar="NAME", help="a model's name, or ensemble (default: the best)"
+        )
+    for each in (models, report, predict, export):
+        _add(each, settings["registry"])
+    return root
+
+
+def _add(group: Any, option: Field) -> None:
+    details, help = option.metadata, option.metadata["help"].replace("%", "%%")
+    if details["check"] is bool:
+        name = flag(f"no_{option.name}" if option.default else option.name)
+        group.add_argument(
+            name, dest=option.name, action="store_const", const=not option.default, help=help
+        )
+        return
+    if option.default not in (None, (), False) or option.name == "seed":
+        help += f" (default: {option.default})"
+    group.add_argument(
+        flag(option.name), metavar=details["metavar"], help=help, **details["argparse"]
+    )

@@ -1,0 +1,54 @@
+"""`benchzoo models`."""
+
+import json
+
+from benchzoo.cli.terminal import print_table
+from benchzoo.errors import InputError
+from benchzoo.registries import load_registry
+from benchzoo_models import Model, Shape
+
+
+def tuned_parameters(model: Model) -> list[str]:
+    shapes = [Shape(1000, 20, 0 if task == "regression" else 2) for task in model.tasks]
+    names = dict.fromkeys(name for shape in shapes for name in model.space_for(shape))
+    return [*names, *([model.path.parameter] if model.path else [])]
+
+
+def list_models(task: str | None, family: str | None, registry: str | None, as_json: bool) -> int:
+    models = load_registry(registry)
+    try:
+        models = models.select(f"family:{family}") if family else models
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    entries = [
+        {
+            "name": model.name,
+            "label": model.label,
+            "family": model.family,
+            "tasks": model.tasks,
+            "aliases": model.aliases,
+            "parameters": tuned_parameters(model),
+            "path": model.path and model.path.parameter,
+            "requires": model.needs.library or None,
+            "reference": model.reference,
+        }
+        for model in models
+        if task is None or task in model.tasks
+    ]
+    if as_json:
+        print(json.dumps(entries, indent=2))
+        return 0
+    print_table(
+        ["model", "family", "task", "description", "caret"],
+        [
+            [
+                m.name,
+                m.family,
+                "both" if len(m.tasks) > 1 else m.tasks[0],
+                m.label,
+                ", ".join(m.aliases),
+            ]
+            for m in (models[str(entry["name"])] for entry in entries)
+        ],
+    )
+    return 0

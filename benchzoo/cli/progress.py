@@ -1,0 +1,83 @@
+"""How far a run has got: live on a terminal, plain lines elsewhere."""
+
+import sys
+import time
+from typing import Self
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from benchzoo.cli.terminal import remark
+from benchzoo.notes import Note
+from benchzoo.procedure.running import Progress, Running
+from benchzoo.text import duration, number, printable
+
+LIVE_SECONDS, FIRST_LINE_SECONDS, LONGEST_SILENCE = 0.5, 5.0, 60.0
+
+
+class Display:
+    def __init__(self) -> None:
+        self.shown_notes: set[Note] = set()
+        self._live: Live | None = None
+        self._began = self._due = 0.0
+
+    def __call__(self, running: Running) -> None:
+        now = time.monotonic()
+        if not self._began:
+            self._introduce(running)
+            self._began, self._due = now, now + (0 if self._live else FIRST_LINE_SECONDS)
+        if now < self._due or not (progress := running.progress()):
+            return
+        status, leaders = _describe(progress)
+        if self._live:
+            bar = ProgressBar(progress.total, progress.done, width=40)
+            self._live.update(
+                Group(bar, Text(), Text(status), Text(printable(leaders))), refresh=True
+            )
+            self._due = now + LIVE_SECONDS
+        else:
+            remark("; ".join(filter(None, [status, leaders])))
+            self._due = now + min(LONGEST_SILENCE, max(FIRST_LINE_SECONDS, (now - self._began) / 2))
+
+    def _introduce(self, running: Running) -> None:
+        questions = [item.question for item in running.items if item.question]
+        first, task = questions[0], questions[0].task
+        remark(f"Read {first.source or 'the table'}: {first.reading}")
+        self.show_notes(
+            sorted((n for q in questions for n in q.task.notes), key=lambda n: not n.urgent)
+        )
+        if running.settings.is_study:
+            remark(f"A study of {len(questions):,} comparisons")
+        else:
+            classes = task.outcome.classes
+            kind = f"{len(classes)} classes" if classes else "regression"
+            kind += f", positive {str(classes[1])!r}" if len(classes) == 2 else ""
+            remark(f"Predicting {task.outcome.name!r} ({kind}) by {first.plan.description}")
+        if sys.stderr.isatty():
+            self._live = Live(console=Console(stderr=True), auto_refresh=False, transient=True)
+            self._live.start()
+
+    def show_notes(self, notes: list[Note], most: int = 25) -> None:
+        fresh = [note for note in dict.fromkeys(notes) if note not in self.shown_notes]
+        self.shown_notes.update(fresh)
+        for note in fresh[:most]:
+            remark(f"{'WARNING' if note.urgent else 'Note'} [{note.code}]: {note.message}")
+        if len(fresh) > most:
+            remark(f"The report has {len(fresh) - most:,} more notes.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._live:
+            self._live.stop()
+
+
+def _describe(progress: Progress) -> tuple[str, str]:
+    status = f"{progress.stage}: {progress.done} of {progress.total} {progress.noun} done"
+    if progress.seconds_left is not None:
+        status += f", about {duration(max(1, progress.seconds_left))} left"
+    leaders = ", ".join(f"{name} {number(score)}" for name, score in progress.leaders)
+    return status, leaders and f"leading by {progress.metric}: {leaders}"

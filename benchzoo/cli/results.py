@@ -1,0 +1,97 @@
+"""A finished run in the terminal."""
+
+from benchzoo.cli.terminal import print_table, say
+from benchzoo.comparison import Comparison
+from benchzoo.study import Study
+from benchzoo.text import counted, listed, number
+
+RULE_WORDS = {
+    "iqr": "mean within the best model's interquartile range",
+    "overlap": "interquartile range overlaps the leading one",
+    "ttest": "a corrected paired test cannot tell it from the best",
+}
+
+
+def print_result(result: Comparison | Study) -> None:
+    if isinstance(result, Study):
+        _print_study(result)
+        return
+    for note in result.notes:
+        if note.code == "leak":
+            say(f"WARNING [leak]: {note.message}")
+    _print_leaderboard(result)
+    say()
+    _print_headline(result)
+
+
+def _print_leaderboard(result: Comparison) -> None:
+    board, label = result.leaderboard, result.record.metric.label
+    scores = ["mean", "sd", "q1", "q3", *(["holdout"] if "holdout" in board else [])]
+    rows = [
+        [
+            "*" if row["retained"] else "",
+            row["model"],
+            row["family"],
+            *(number(row[name]) for name in scores),
+            str(row["n_resamples"] or "–"),
+            number(1000 * row["fit_seconds"], 2),
+            ""
+            if row["status"] == "complete"
+            else row["status"]
+            if row["n_resamples"]
+            else f"{row['status']}: {row['reason']}",
+        ]
+        for row in board.to_dict("records")
+    ]
+    header = ["", "model", "family", label, *scores[1:], "n", "ms/fit", ""]
+    print_table(header, rows, right=range(3, len(header) - 1))
+    say(f"* retained: {RULE_WORDS[result.retain]}")
+
+
+def _print_headline(result: Comparison) -> None:
+    record, estimate = result.record, result.estimate
+    label = record.metric.label
+    if estimate:
+        baselines = ", ".join(
+            f"{name} {number(score)}" for name, score in estimate.baselines.items()
+        )
+        source = "from the holdout" if estimate.method == "holdout" else "corrected for selection"
+        say(
+            f"Expected {label} on new rows: {number(estimate.value)} "
+            f"(95% interval {number(estimate.low)} to {number(estimate.high)}; {source})"
+        )
+        verdict = (
+            "This beats" if estimate.beats_baseline else "The data do not show that any model beats"
+        )
+        say(
+            f"{verdict} {'every' if len(estimate.baselines) > 1 else 'the'} baseline ({baselines})."
+        )
+    say(f"Best: {result.best}. Retained: {listed(result.retained)}.")
+    if record.ensemble and len(record.ensemble.params) > 1:
+        mean = number(record.metric.mean(record.ensemble.scores))
+        say(f"An ensemble of {len(record.ensemble.params)} of them has a mean {label} of {mean}.")
+
+
+def _print_study(study: Study) -> None:
+    choices = study.choices
+    if len(choices):
+        keys = [name for name in ("target", "unit", "feature_set") if choices[name].ne("").any()]
+        scores = [name for name in ("mean", "baseline", "estimate") if choices[name].notna().any()]
+        verdicts = {True: "yes", False: "no", None: ""}
+        rows = [
+            [
+                *(row[name] for name in (*keys, "model", "metric")),
+                *(number(row[s]) for s in scores),
+                verdicts[row["beats_baseline"]],
+            ]
+            for row in choices.to_dict("records")
+        ]
+        first = len(keys) + 2
+        print_table(
+            [*keys, "best", "metric", *scores, "beats baseline"],
+            rows,
+            range(first, first + len(scores)),
+        )
+    for *name, reason in study.skipped.itertuples(index=False):
+        say(f"Skipped {' / '.join(filter(None, name))}: {reason}")
+    say(f"{counted(len(study), 'comparison')} made, {len(study.skipped)} skipped.")

@@ -1,0 +1,207 @@
+"""From a Dataset and one of its targets to a Task."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from benchzoo.data.checks import rare_classes
+from benchzoo.data.copies import find_copies, joined, row_codes
+from benchzoo.data.history import (
+    History,
+    Timeline,
+    clock,
+    first_known,
+    rows_at,
+    series_codes,
+    time_order,
+)
+from benchzoo.data.leaks import find_leaks
+from benchzoo.data.outcome import Outcome
+from benchzoo.data.roles import Dataset
+from benchzoo.data.table import kind_of
+from benchzoo.data.task import Task
+from benchzoo.errors import InputError
+from benchzoo.metrics import Array
+from benchzoo.notes import Note
+from benchzoo.settings import Settings
+from benchzoo.text import counted
+
+FEWEST_ROWS = 10
+MAX_LAGGED_CELLS = 200_000_000
+
+
+def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
+    notes: list[Note] = []
+    target, predictors = outcome.name, data.predictors
+    past = [name for name in data.targets if name not in data.without_past]
+    if data.time:
+        data = _in_time_order(data, data.time, notes)
+    y = outcome.encode(data.frame[target])
+    label_row, has_label_row = np.arange(len(y)), np.ones(len(y), dtype=bool)
+    if data.time and settings.lead:
+        times, series = clock(data.frame[data.time]), series_codes(data.frame, data.panel)
+        label_row = rows_at(times, series, settings.lead)
+        has_label_row = (label_row >= 0) & (data.is_test[label_row] == data.is_test)
+        predictors = [*predictors, *past]
+    y = y[label_row]
+    if missing := int(np.sum(has_label_row & np.isnan(y))):
+        message = f"{counted(missing, 'row')} without a value of {target!r}: dropped."
+        notes.append(Note("missing_target", target, message))
+    used = has_label_row & ~np.isnan(y)
+    y = np.where(used, y, 0).astype(np.int64 if outcome.classes else float)
+    training = used & ~data.is_test
+    _require_something_to_learn(y[training], target, settings)
+
+    suspects = [name for name in predictors if name not in (target, data.time)]
+    leaks, leak_notes = find_leaks(
+        data.frame.loc[training, suspects], y[training], bool(outcome.classes), data.keep
+    )
+    predictors = [name for name in predictors if name not in leaks]
+    features, history, timeline = data.frame[predictors].reset_index(drop=True), None, None
+    if data.time:
+        history = _history(data, data.time, target, [*dict.fromkeys(predictors + past)], settings)
+        features = pd.concat([features, history.lagged(data.frame.reset_index(drop=True))], axis=1)
+        timeline = _timeline(data, history, outcome, features, label_row, used, notes)
+    if not features.shape[1]:
+        reasons = " ".join(note.message for note in [*data.notes, *leak_notes][:3])
+        raise InputError(f"no column is left to predict {target!r} from. {reasons}".strip())
+    if outcome.classes:
+        notes += rare_classes(target, outcome.classes, y[training], settings.folds or 10)
+    task = Task(
+        features[used].reset_index(drop=True),
+        outcome,
+        y[used],
+        data.frame.index.to_numpy()[used],
+        data.is_test[used],
+        _column_roles(data.frame, predictors, target),
+        timeline=timeline,
+        history=history,
+        notes=[*leak_notes, *data.notes, *notes],
+    )
+    return task if data.time else _grouped(task, data.frame[used], data.group, settings)
+
+
+def _column_roles(frame: pd.DataFrame, predictors: list[str], target: str) -> dict[str, str]:
+    used = set(predictors)
+    return {
+        name: kind_of(column) if name in used else "dropped"
+        for name, column in frame.items()
+        if name != target or name in used
+    }
+
+
+def _require_something_to_learn(y: Array, target: str, settings: Settings) -> None:
+    fewest = min(FEWEST_ROWS, (settings.initial or FEWEST_ROWS) + 1)
+    if len(y) < fewest:
+        raise InputError(
+            f"too few rows: {len(y)} with a value of {target!r}, and at least {fewest} are needed"
+        )
+    if not np.ptp(y):
+        raise InputError(f"the target {target!r} is constant, so there is nothing to predict")
+
+
+def _in_time_order(data: Dataset, time: str, notes: list[Note]) -> Dataset:
+    if undated := int(data.frame[time].isna().sum()):
+        notes.append(
+            Note("missing_time", time, f"{counted(undated, 'row')} without a time: dropped.")
+        )
+        data = data.subset(np.flatnonzero(data.frame[time].notna()))
+    relevant = {*data.predictors, *data.targets, time, data.panel}
+    data = data.subset(
+        time_order(data.frame[[n for n in data.frame if n in relevant]], time, data.panel)
+    )
+    times = data.frame[time]
+    if times[data.is_test].min() <= times[~data.is_test].max():
+        raise InputError(
+            f"with --time, every row of --test must be later in {time!r} than the data"
+        )
+    return data
+
+
+def _history(
+    data: Dataset, time: str, target: str, columns: list[str], settings: Settings
+) -> History:
+    varying = [
+        n for n in columns if n != data.panel and n != time and kind_of(data.frame[n]) != "date"
+    ]
+    if len(varying) * settings.lags * len(data.frame) > MAX_LAGGED_CELLS:
+        raise InputError(
+            f"--lags {settings.lags} would add more than {MAX_LAGGED_CELLS:,} cells; "
+            "use fewer lags, or --drop columns"
+        )
+    taken, lags = set(data.frame), []
+    for steps in range(1, settings.lags + 1):
+        for column in varying:
+            name = f"{column}_lag{steps}"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+            lags.append((name, column, steps))
+    own_past = [target] if settings.lead and target in columns else []
+    own_past += [name for name, column, _ in lags if column == target]
+    stored = data.frame.loc[~data.is_test, [time, *filter(None, [data.panel]), *varying]]
+    tail = stored.groupby(series_codes(stored, data.panel)).tail(settings.lags)
+    names = (
+        pd.factorize(data.frame[data.panel].fillna(""), sort=True)[1].tolist() if data.panel else []
+    )
+    return History(
+        time, data.panel, settings.lead, lags, own_past, tail.reset_index(drop=True), names
+    )
+
+
+def _timeline(
+    data: Dataset,
+    history: History,
+    outcome: Outcome,
+    features: pd.DataFrame,
+    label_row: Array,
+    used: Array,
+    notes: list[Note],
+) -> Timeline:
+    column = data.frame[history.time]
+    times, series = clock(column), series_codes(data.frame, data.panel)
+    if (history.lead or history.lags) and pd.MultiIndex.from_arrays([times, series]).has_duplicates:
+        message = (
+            "Several rows of one series share a time; leads and lags step past such rows. "
+            "If they belong to different series, use --panel."
+        )
+        notes.append(Note("tied_times", history.time, message))
+    past = [outcome.encode(features[name]) for name in history.own_past]
+    recent = first_known(*past, np.full(len(times), np.nan))
+    is_date = kind_of(column) == "date"
+    return Timeline(times[used], times[label_row][used], series[used], recent[used], is_date)
+
+
+def _grouped(task: Task, frame: pd.DataFrame, group: str | None, settings: Settings) -> Task:
+    """Tie together the rows of a group, and the copies of a row."""
+    notes, groups = [], None
+    if group:
+        groups = pd.factorize(frame[group], use_na_sentinel=False)[0]
+        if unknown := int(frame[group].isna().sum()):
+            message = f"{counted(unknown, 'row')} without a group: kept together as one."
+            notes.append(Note("missing_group", group, message))
+    whole_rows = task.features.set_axis(range(task.features.shape[1]), axis=1).assign(y=task.y)
+    own = find_copies(whole_rows[~task.is_test])
+    if own is not None:
+        fate = "are split as --folds-file says, which may flatter some models"
+        if settings.folds_file is None:
+            fate = "stay in one fold with their originals"
+        extra = len(own) - own.max() - 1
+        notes.append(Note("duplicates", None, f"{counted(extra, 'copied row')} {fate}."))
+        copies = np.r_[own, own.max() + 1 + np.arange(task.is_test.sum())]
+        groups = copies if groups is None else joined(groups, copies)
+    if task.is_test.any():
+        notes += _shared_with_test(task, whole_rows, groups if group else None)
+    return replace(task, groups=groups, notes=[*task.notes, *notes])
+
+
+def _shared_with_test(task: Task, whole_rows: pd.DataFrame, groups: Array | None) -> list[Note]:
+    codes = find_copies(whole_rows) if groups is None else joined(groups, row_codes(whole_rows))
+    if codes is None or not (count := np.isin(codes[task.is_test], codes[~task.is_test]).sum()):
+        return []
+    message = (
+        f"{counted(count, 'row')} of the test table repeat a row or a group of the training "
+        "table, so the holdout scores are too good."
+    )
+    return [Note("leak", None, message)]

@@ -1,0 +1,127 @@
+"""Order in time: earlier values as predictors, later values as the target."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from benchzoo.metrics import Array
+
+
+def clock(column: pd.Series) -> Array:
+    """Times as numbers that keep their order and their ties."""
+    values = column.to_numpy()
+    return values.astype("datetime64[us]").view(np.int64) if values.dtype.kind == "M" else values
+
+
+def series_codes(frame: pd.DataFrame, panel: str | None) -> Array:
+    if panel is None:
+        return np.zeros(len(frame), dtype=np.int64)
+    return pd.factorize(frame[panel].fillna(""), sort=True)[0]
+
+
+def time_order(frame: pd.DataFrame, time: str, panel: str | None) -> Array:
+    """Ties are settled by content, so that the order of a file's rows never matters."""
+    content = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    return np.lexsort((content, series_codes(frame, panel), clock(frame[time])))
+
+
+def rows_at(times: Array, series: Array, steps: int) -> Array:
+    """For rows in time order, the row `steps` later (or earlier) in the same series, or −1.
+
+    Rows of one series and one time are neither earlier nor later than each other.
+    """
+    order = np.argsort(series, kind="stable")
+    times, series = times[order], series[order]
+    moment = np.cumsum(np.r_[True, (times[1:] != times[:-1]) | (series[1:] != series[:-1])])
+    edge = np.searchsorted(moment, moment, "right" if steps > 0 else "left") - (steps > 0)
+    other = np.clip(edge + steps, 0, len(order) - 1)
+    found = np.empty_like(order)
+    found[order] = np.where((other == edge + steps) & (series[other] == series), order[other], -1)
+    return found
+
+
+@dataclass(frozen=True)
+class History:
+    """How a table's rows become a forecast's predictors."""
+
+    time: str
+    panel: str | None
+    lead: int
+    lags: list[tuple[str, str, int]]
+    """(new name, column, steps back)."""
+    own_past: list[str]
+    """The predictors that are the target's known values, the latest first."""
+    tail: pd.DataFrame
+    """Each series' last rows, which give the first rows of new data their lags."""
+    series_names: list[str]
+
+    @property
+    def lag_names(self) -> list[str]:
+        return [name for name, _, _ in self.lags]
+
+    def restricted(self, columns: Collection[str]) -> "History":
+        return replace(self, lags=[lag for lag in self.lags if lag[1] in columns])
+
+    def lagged(self, ordered: pd.DataFrame) -> pd.DataFrame:
+        """The lag columns of rows that are in time order."""
+        times, series = clock(ordered[self.time]), series_codes(ordered, self.panel)
+        earlier = {k: rows_at(times, series, -k) for k in {steps for _, _, steps in self.lags}}
+        return pd.DataFrame(
+            {
+                name: ordered[column].array.take(earlier[steps], allow_fill=True)
+                for name, column, steps in self.lags
+            },
+            index=ordered.index,
+        )
+
+    def continued(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """New rows with their lag columns, in their own order."""
+        if not self.lags:
+            return frame
+        tail = self.tail[[name for name in self.tail if name in frame]]
+        both = pd.concat([frame[tail.columns], tail], ignore_index=True)
+        times, series = both[self.time], series_codes(both, self.panel)
+        is_new = both.index < len(frame)
+        start = times.where(is_new).groupby(series).transform("min")
+        end = times.where(~is_new).groupby(series).transform("max")
+        both = both[(is_new & times.notna()) | (end < start)]
+        lagged = self.lagged(both.iloc[time_order(both, self.time, self.panel)])
+        return pd.concat([frame, lagged.reindex(frame.index)], axis=1)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Per row of a Task."""
+
+    times: Array
+    """The moment from which the row is predicted."""
+    label_times: Array
+    """The moment at which its label is known."""
+    series: Array
+    recent: Array
+    """The latest value of the target among the row's predictors, or NaN."""
+    is_date: bool
+
+    def last_known(self, y: Array, train: Array, test: Array) -> tuple[Array, Array]:
+        """The latest target value that a model knows, for training and for assessment rows."""
+        before = rows_at(self.times[train], self.series[train], -1)
+        previous = np.where(before >= 0, y[train][before], np.nan)
+        latest = pd.Series(y[train]).groupby(self.series[train]).last()
+        return (
+            first_known(self.recent[train], previous),
+            first_known(self.recent[test], latest.reindex(self.series[test]).to_numpy(float)),
+        )
+
+
+def time_values(timeline: Timeline) -> Array:
+    """The reverse of `clock`."""
+    return timeline.times.view("datetime64[us]") if timeline.is_date else timeline.times
+
+
+def first_known(*choices: Array) -> Array:
+    known = choices[0]
+    for choice in choices[1:]:
+        known = np.where(np.isnan(known), choice, known)
+    return known

@@ -1,0 +1,45 @@
+"""A typed table as one array of floats, which is quick to send and to slice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from benchzoo.data.table import Kind, kind_of
+from benchzoo.metrics import Array
+
+EPOCH = np.datetime64("1970-01-01", "us")
+DAY = np.timedelta64(1, "D")
+
+
+@dataclass(frozen=True)
+class Schema:
+    kinds: dict[str, Kind]
+    levels: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Schema":
+        kinds = {str(name): kind_of(column) for name, column in frame.items()}
+        categorical = [name for name, kind in kinds.items() if kind == "categorical"]
+        return cls(kinds, {name: sorted(frame[name].dropna().unique()) for name in categorical})
+
+    def matrix(self, frame: pd.DataFrame) -> Array:
+        """Numbers as they are, dates as days, categories as level numbers; NaN where missing."""
+        values = np.empty((len(frame), len(self.kinds)))
+        numeric = [kind == "numeric" for kind in self.kinds.values()]
+        values[:, numeric] = frame[[n for n, k in self.kinds.items() if k == "numeric"]].to_numpy()
+        for index, (name, kind) in enumerate(self.kinds.items()):
+            if kind == "date":
+                values[:, index] = (frame[name].to_numpy() - EPOCH) / DAY
+            elif kind == "categorical":
+                codes = pd.Index(self.levels[name], dtype="str").get_indexer(frame[name])
+                values[:, index] = np.where(frame[name].isna(), np.nan, codes)
+        return values
+
+    def spelled(self, name: str, values: Array) -> list:
+        """The reverse of `matrix` for one column's values, as plain objects."""
+        if self.kinds[name] == "categorical":
+            return [self.levels[name][int(code)] for code in values]
+        if self.kinds[name] == "date":
+            return [str(EPOCH + np.timedelta64(round(day * 86400), "s"))[:19] for day in values]
+        return values.tolist()

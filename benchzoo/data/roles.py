@@ -1,0 +1,152 @@
+"""Read the user's tables, and find the columns that the options name."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchzoo.data.checks import signs_of_dependence, sparse_columns, unusable_columns
+from benchzoo.data.matrix import Schema
+from benchzoo.data.names import find_column, matching_columns
+from benchzoo.data.reading import read_table
+from benchzoo.data.table import Kind, Reading, Table, kind_of
+from benchzoo.errors import InputError
+from benchzoo.metrics import Array
+from benchzoo.notes import Note
+from benchzoo.settings import Settings
+from benchzoo.text import listed
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The table (followed by the --test table) with the role of each column."""
+
+    frame: pd.DataFrame
+    """Its index is each row's position in its own table."""
+    is_test: Array
+    targets: list[str]
+    predictors: list[str]
+    """Usable columns other than the targets."""
+    without_past: list[str]
+    """Targets whose earlier values are no predictors."""
+    keep: list[str]
+    time: str | None
+    panel: str | None
+    group: str | None
+    by: str | None
+    description: str
+    notes: list[Note]
+
+    def subset(self, rows: Array) -> "Dataset":
+        return replace(self, frame=self.frame.iloc[rows], is_test=self.is_test[rows])
+
+    def matching(self, name: str, patterns: Iterable[str]) -> list[str]:
+        """The columns of a feature set."""
+        columns, chosen = list(self.frame), set()
+        for pattern in _split(patterns, columns):
+            found = matching_columns(pattern, columns) or [
+                column for column in columns if fnmatchcase(column.casefold(), pattern.casefold())
+            ]
+            if not found:
+                raise InputError(f"--feature-set {name}: no column matches {pattern!r}")
+            chosen.update(found)
+        return [column for column in columns if column in chosen]
+
+
+def reading_of(settings: Settings) -> Reading:
+    return Reading(**{option.name: getattr(settings, option.name) for option in fields(Reading)})
+
+
+def load_dataset(source: Any, settings: Settings, target_values: Any = None) -> Dataset:
+    labels = [settings.group, settings.panel, settings.by, *settings.categorical]
+    labels += [part.strip() for text in settings.categorical for part in text.split(",")]
+    kinds: dict[str, Kind] = {name: "categorical" for name in labels if name}
+    needed = [*settings.target, *filter(None, [settings.time])]
+    table = read_table(source, reading_of(settings), kinds, needed=needed)
+    frame = table.frame
+    if target_values is not None:
+        frame = _with_target(frame, settings.target[0], target_values)
+
+    def one(option: str) -> str | None:
+        name = getattr(settings, option)
+        return None if name is None else find_column(name, frame, f"--{option}")
+
+    def several(option: str) -> list[str]:
+        names = _split(getattr(settings, option), list(frame))
+        return list(dict.fromkeys(find_column(name, frame, f"--{option}") for name in names))
+
+    targets, drop, keep = several("target"), several("drop"), several("keep")
+    time, panel, group, by = one("time"), one("panel"), one("group"), one("by")
+    several("categorical")
+    roles = [*targets, *filter(None, [time, panel, group, by])]
+    if twice := [name for name in roles if roles.count(name) > 1]:
+        raise InputError(f"the column {twice[0]!r} is given two roles; it can have only one")
+    if time and kind_of(frame[time]) == "categorical":
+        example = frame[time].dropna().iloc[0]
+        raise InputError(
+            f"--time {time!r} holds neither dates nor numbers (such as {example!r}); "
+            "if those are dates, give --date-format"
+        )
+
+    candidates = frame.drop(columns=[*targets, *drop, *filter(None, [group, by])])
+    notes = unusable_columns(candidates, [*keep, *filter(None, [time, panel])])
+    usable = candidates.drop(columns=[note.column for note in notes])
+    notes += sparse_columns(usable)
+    notes += signs_of_dependence(usable, ordered=bool(time), grouped=bool(group or panel or by))
+    is_test = np.zeros(len(frame), dtype=bool)
+    if settings.test is not None:
+        test = read_like(
+            settings.test, Schema.of(frame[[*{*roles, *usable}]]), reading_of(settings)
+        )
+        notes += [
+            replace(note, message=f"In the test table: {note.message}") for note in test.notes
+        ]
+        is_test = np.r_[is_test, np.ones(len(test.frame), dtype=bool)]
+        frame = pd.concat([frame, test.frame])
+    return Dataset(
+        frame,
+        is_test,
+        targets,
+        list(usable),
+        [name for name in targets if name in drop],
+        keep,
+        time,
+        panel,
+        group,
+        by,
+        table.description,
+        [*table.notes, *notes],
+    )
+
+
+def read_like(source: Any, schema: Schema, reading: Reading | None = None) -> Table:
+    """The columns of `schema` from another table, read as they were in the first."""
+    table = read_table(source, reading, schema.kinds, levels=schema.levels)
+    present = set(table.frame)
+    found = {n: [n] if n in present else matching_columns(n, table.frame) for n in schema.kinds}
+    if missing := [repr(name) for name, matches in found.items() if len(matches) != 1]:
+        raise InputError(f"the new table lacks the column {listed(missing)}")
+    frame = table.frame[[matches[0] for matches in found.values()]].set_axis(list(found), axis=1)
+    return replace(table, frame=frame)
+
+
+def _split(texts: Iterable[str], columns: list[str]) -> list[str]:
+    """Names from comma-separated lists. A column's own name may hold a comma."""
+    return [
+        name
+        for text in texts
+        for name in ([text] if matching_columns(text, columns) else map(str.strip, text.split(",")))
+        if name
+    ]
+
+
+def _with_target(frame: pd.DataFrame, name: str, values: Any) -> pd.DataFrame:
+    values = np.squeeze(np.asarray(values))
+    if values.shape != (len(frame),):
+        raise InputError(f"X has {len(frame):,} rows, but y has the shape {values.shape}")
+    if name in frame:
+        raise InputError(f"X already has a column {name!r}; drop it, or name it as the target")
+    return pd.concat([frame, read_table(pd.DataFrame({name: values})).frame], axis=1)

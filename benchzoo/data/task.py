@@ -1,0 +1,50 @@
+"""One prediction problem: predictors, an outcome, and how the rows hang together."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from benchzoo.data.history import History, Timeline
+from benchzoo.data.outcome import Outcome
+from benchzoo.metrics import Array
+from benchzoo.notes import Note
+
+
+@dataclass(frozen=True)
+class Task:
+    features: pd.DataFrame
+    """Typed predictors, with their lags. With a timeline, rows are in time order."""
+    outcome: Outcome
+    y: Array
+    rows: Array
+    """Each row's position in its table, from 0."""
+    is_test: Array
+    """Rows of the --test table."""
+    columns: dict[str, str]
+    """The table's columns: a kind for those that are used, otherwise "dropped"."""
+    groups: Array | None = None
+    """Codes of rows that must stay together: a group, or copies of one row."""
+    timeline: Timeline | None = None
+    history: History | None = None
+    notes: list[Note] = field(default_factory=list)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.outcome.classes)
+
+    @property
+    def n_rows(self) -> int:
+        return int(np.sum(~self.is_test))
+
+    def with_predictors(self, names: list[str]) -> "Task":
+        """The same rows with some of the table's columns, their lags and the target's past."""
+        wanted = {*names, self.outcome.name}
+        history = self.history and self.history.restricted(wanted)
+        lagged = set(history.lag_names) if history else set()
+        return replace(
+            self,
+            features=self.features[[n for n in self.features if n in wanted or n in lagged]],
+            columns={n: kind if n in wanted else "dropped" for n, kind in self.columns.items()},
+            history=history,
+        )

@@ -1,0 +1,1 @@
+"""Run fits on workers, race their scores, and keep the results."""

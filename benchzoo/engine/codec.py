@@ -1,0 +1,80 @@
+"""Plain data as bytes, without pickle: a checksum, a JSON header, then the arrays' memory.
+
+Decoding builds only the dataclasses that the caller lists, so it runs no stored code.
+"""
+
+import json
+import struct
+import zlib
+from collections.abc import Iterable
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_PREFIX = struct.Struct("<IQ")
+
+
+def encode(value: Any) -> bytes:
+    buffers: list[bytes] = []
+    size = 0
+
+    def plain(item: Any) -> Any:
+        nonlocal size
+        if isinstance(item, np.ndarray):
+            buffers.append(item.tobytes())
+            size += item.nbytes
+            return {"array": [item.dtype.str, item.shape, size - item.nbytes]}
+        if isinstance(item, dict):
+            return {"dict": [[key, plain(part)] for key, part in item.items()]}
+        if isinstance(item, list | tuple):
+            return [plain(part) for part in item]
+        if isinstance(item, pd.DataFrame):
+            return {"frame": [[name, plain(_column(column))] for name, column in item.items()]}
+        if is_dataclass(item):
+            parts = [[part.name, plain(getattr(item, part.name))] for part in fields(item)]
+            return {"object": [type(item).__name__, parts]}
+        return item.item() if isinstance(item, np.generic) else item
+
+    header = json.dumps(plain(value)).encode()
+    body = b"".join([header, *buffers])
+    return _PREFIX.pack(zlib.crc32(body), len(header)) + body
+
+
+def decode(blob: bytes, types: Iterable[type] = ()) -> Any:
+    """Raises ValueError if the bytes are damaged."""
+    body = memoryview(blob)[_PREFIX.size :]
+    if len(blob) < _PREFIX.size or _PREFIX.unpack_from(blob)[0] != zlib.crc32(body):
+        raise ValueError("a checksum does not match")
+    header_size, known = _PREFIX.unpack_from(blob)[1], {kind.__name__: kind for kind in types}
+
+    def rebuilt(tagged: dict[str, Any]) -> Any:
+        ((tag, content),) = tagged.items()
+        if tag == "array":
+            dtype, shape, offset = content
+            flat = np.frombuffer(body, dtype, int(np.prod(shape)), header_size + offset)
+            return flat.reshape(shape).copy()
+        if tag == "frame":
+            return pd.DataFrame({name: _restored(column) for name, column in content})
+        if tag == "dict":
+            return dict(content)
+        if content[0] not in known:
+            raise ValueError(f"it holds an unknown {content[0]!r}")
+        return known[content[0]](**dict(content[1]))
+
+    return json.loads(bytes(body[:header_size]), object_hook=rebuilt)
+
+
+def _column(column: pd.Series) -> Any:
+    if column.dtype.kind in "fiubM":
+        return column.to_numpy()
+    codes, levels = pd.factorize(column)
+    return codes.astype(np.int32), levels.tolist()
+
+
+def _restored(column: Any) -> Any:
+    if isinstance(column, np.ndarray):
+        return column
+    codes, levels = column
+    return pd.array(levels, dtype="str").take(codes, allow_fill=True)

@@ -1,0 +1,144 @@
+"""The run's one SQLite file: finished trials, and named documents such as finished comparisons."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from benchzoo.engine.codec import decode, encode
+from benchzoo.engine.jobs import Done
+from benchzoo.errors import InputError
+
+FORMAT = 1
+_APPLICATION_ID = int.from_bytes(b"bzoo")
+_PART_BYTES = 200_000_000
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE trials (key TEXT PRIMARY KEY, seconds REAL NOT NULL, value BLOB NOT NULL);
+CREATE TABLE documents (name TEXT, part INTEGER, value BLOB NOT NULL, PRIMARY KEY (name, part));
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class UnreadableStoreError(InputError):
+    """A store that is damaged, foreign or too new."""
+
+
+class Store:
+    """Without a path it lives in a temporary database that SQLite deletes.
+
+    A writer holds the file's lock until it closes or dies, which keeps a second run out.
+    """
+
+    def __init__(self, path: Path | None = None, writable: bool = True) -> None:
+        self.path, self.writable = path, writable
+        with self._explained():
+            self._db = sqlite3.connect(path or "", timeout=0.2 if writable else 2)
+        try:
+            with self._explained():
+                self._open()
+        except BaseException:
+            self._db.close()
+            raise
+
+    def _open(self) -> None:
+        if self.writable:
+            self._db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
+        owner, version, tables = (
+            self._db.execute(query).fetchone()[0]
+            for query in (
+                "PRAGMA application_id",
+                "PRAGMA user_version",
+                "SELECT count(*) FROM sqlite_master",
+            )
+        )
+        if version > FORMAT and owner == _APPLICATION_ID:
+            raise UnreadableStoreError(
+                f"{self.path} has format {version}, from a newer benchzoo; this one reads "
+                f"format {FORMAT}, so upgrade it"
+            )
+        if owner != _APPLICATION_ID and (tables or not self.writable):
+            raise UnreadableStoreError(f"{self.path} is damaged, or is no benchzoo store")
+        if self.writable:
+            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            if not tables:
+                self._db.executescript(_SCHEMA)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        where = self.path or "the temporary store"
+        try:
+            yield
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorname", "")
+            if code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+                raise InputError(f"{where} is in use by another benchzoo process") from None
+            if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                raise InputError(
+                    f"cannot write {where} ({error}). If the disk is full, free some space: "
+                    "the same command then goes on from the finished trials"
+                ) from None
+            if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
+                raise InputError(f"cannot open {where}: {error}") from None
+            raise self._damaged(error) from None
+
+    def _damaged(self, cause: Exception) -> UnreadableStoreError:
+        return UnreadableStoreError(
+            f"{self.path} is damaged ({cause}); compare again with --overwrite or another --out"
+        )
+
+    def _decoded(self, blob: bytes, types: Iterable[type] = ()) -> Any:
+        try:
+            return decode(blob, types)
+        except (ValueError, TypeError) as error:
+            raise self._damaged(error) from None
+
+    def result(self, key: str) -> Done | None:
+        with self._explained():
+            row = self._db.execute(
+                "SELECT value, seconds FROM trials WHERE key = ?", [key]
+            ).fetchone()
+        return row and Done(self._decoded(row[0]), row[1])
+
+    def add_result(self, key: str, done: Done) -> None:
+        with self._explained():
+            row = key, done.seconds, encode(done.value)
+            self._db.execute("INSERT OR REPLACE INTO trials VALUES (?, ?, ?)", row)
+
+    def document(self, name: str, types: Iterable[type] = ()) -> Any:
+        """None if there is none of that name."""
+        with self._explained():
+            query = "SELECT value FROM documents WHERE name = ? ORDER BY part"
+            parts = [part for (part,) in self._db.execute(query, [name])]
+        return self._decoded(b"".join(parts), types) if parts else None
+
+    def replace_documents(self, documents: dict[str, Any], prefix: str) -> None:
+        """Replace, in one step, all whose names start with `prefix`."""
+        with self._explained(), self._db:
+            self._db.execute("DELETE FROM documents WHERE instr(name, ?) = 1", [prefix])
+            for name, value in documents.items():
+                blob = memoryview(encode(value))
+                for part, start in enumerate(range(0, len(blob), _PART_BYTES)):
+                    row = prefix + name, part, blob[start : start + _PART_BYTES]
+                    self._db.execute("INSERT INTO documents VALUES (?, ?, ?)", row)
+
+    def clear(self) -> None:
+        with self._explained():
+            self._db.executescript(
+                "BEGIN; DELETE FROM trials; DELETE FROM documents; COMMIT; VACUUM;"
+            )
+
+    def commit(self) -> None:
+        with self._explained():
+            self._db.commit()
+
+    def close(self) -> None:
+        if self.writable:
+            # Out of WAL mode it is one file, which opens on a read-only disk. If this fails, the
+            # log stays beside it and nothing is lost.
+            with suppress(sqlite3.Error):
+                self._db.executescript("PRAGMA journal_mode = DELETE;")
+        self._db.close()

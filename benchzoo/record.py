@@ -1,0 +1,128 @@
+"""A finished comparison, as plain data. This is what a run folder stores.
+
+Class and field names are the stored format: a new field needs a default, and any other change
+needs a new `store.FORMAT` and a migration.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchzoo.data.history import History, Timeline
+from benchzoo.data.outcome import Outcome
+from benchzoo.data.task import Task
+from benchzoo.metrics import Array, Metric, named_metric
+from benchzoo.notes import Note
+from benchzoo.resampling.plan import Plan, Split
+
+
+@dataclass(frozen=True)
+class Tried:
+    """One candidate in a model's race."""
+
+    params: dict[str, Any]
+    values: list[Any]
+    """Of the path; `[None]` without one."""
+    scores: Array
+    """Resamples that it ran × values. NaN where a value was not scored or the metric undefined."""
+    failure: str
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    name: str
+    family: str
+    label: str
+    reference: str
+    definition: str
+    status: str
+    reason: str = ""
+    is_built_in: bool = False
+    params: dict[str, Any] = field(default_factory=dict)
+    """The chosen candidate's, without the path's parameter."""
+    path_parameter: str | None = None
+    path_value: Any = None
+    scores: Array = field(default_factory=lambda: np.empty(0))
+    """On the plan's first resamples; NaN where the metric is undefined."""
+    predictions: Array = field(default_factory=lambda: np.empty(0))
+    """For `plan.tested_rows(len(scores))`."""
+    fit_seconds: float = np.nan
+    tried: list[Tried] = field(default_factory=list)
+    holdout: Array | None = None
+    holdout_score: float = np.nan
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.family == "baseline"
+
+    @property
+    def all_params(self) -> dict[str, Any]:
+        return self.params | ({self.path_parameter: self.path_value} if self.path_parameter else {})
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What the whole procedure, selection included, will score on new rows."""
+
+    value: float
+    low: float
+    high: float
+    method: str
+    """"holdout", "bbc" or "nested"."""
+    beats_baseline: bool
+    uncorrected: float
+    """The best model's resampled score, pooled over rows as `value` is."""
+    baselines: dict[str, float]
+    """Their scores, pooled likewise."""
+
+
+@dataclass(frozen=True)
+class Explanations:
+    importances: pd.DataFrame
+    coefficients: pd.DataFrame
+    penalty_path: pd.DataFrame
+    dependence: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Record:
+    source: str
+    """The data file's name, or "" for a table in memory."""
+    reading: str
+    options: dict[str, Any]
+    """The settings that differ from their defaults."""
+    task: Task
+    plan: Plan
+    metric_name: str
+    greater_is_better: bool
+    models: list[ModelRecord]
+    notes: list[Note]
+    versions: dict[str, str]
+    estimate: Estimate | None = None
+    explanations: Explanations | None = None
+    ensemble: ModelRecord | None = None
+    """Its `params` are the members' weights."""
+    seconds: dict[str, float] = field(default_factory=dict)
+    """Wall time of each stage."""
+
+    @property
+    def metric(self) -> Metric:
+        name, classes = self.metric_name, self.task.n_classes
+        if name.startswith("custom_"):
+            return Metric(name, name.removeprefix("custom_"), self.greater_is_better, None, classes)
+        return named_metric(name, classes)
+
+    @property
+    def scored(self) -> list[ModelRecord]:
+        return [model for model in self.models if len(model.scores)]
+
+    def model(self, name: str) -> ModelRecord:
+        return next(m for m in [*self.models, self.ensemble] if m and m.name == name)
+
+
+STORED_TYPES = (
+    *(Record, ModelRecord, Tried, Estimate, Explanations, Note),
+    *(Task, Outcome, History, Timeline, Plan, Split),
+)

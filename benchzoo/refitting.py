@@ -1,0 +1,121 @@
+"""From a stored comparison back to a model that predicts."""
+
+import warnings
+from math import ceil
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
+
+from benchzoo.data.history import time_values
+from benchzoo.data.matrix import Schema
+from benchzoo.engine.baselines import BASELINES
+from benchzoo.engine.jobs import trial_seed
+from benchzoo.engine.problem import definition_of
+from benchzoo.errors import InputError
+from benchzoo.pipeline import make_pipeline
+from benchzoo.record import ModelRecord, Record
+from benchzoo.registries import load_registry
+from benchzoo.resampling.plan import SplitName
+from benchzoo_models import Model, Registry
+
+
+def members_of(record: Record, entry: ModelRecord) -> list[tuple[ModelRecord, float]]:
+    if entry is record.ensemble:
+        return [(record.model(name), weight) for name, weight in entry.params.items()]
+    return [(entry, 1.0)]
+
+
+def declaration(entry: ModelRecord, registry: Any) -> Model:
+    """The model that a run used, checked against its stored definition."""
+    if entry.is_baseline:
+        return BASELINES[entry.name]
+    given: Registry = load_registry(registry)
+    for source in (given, load_registry(None)):
+        if entry.name in source.names:
+            model = source[entry.name]
+            if definition_of(model).digest == entry.definition:
+                return model
+            # A built-in model follows the installed benchzoo, as a library's estimator does.
+            if entry.is_built_in and model is load_registry(None)[entry.name]:
+                return model
+            if registry is not None:
+                raise InputError(
+                    f"the registry's {entry.name!r} is not the one that this run compared: its "
+                    "definition, or the version of Python, has changed since"
+                )
+    raise InputError(f"{entry.name!r} is a custom model; pass its file with --registry")
+
+
+def unfitted(record: Record, entry: ModelRecord, registry: Any, split: SplitName) -> Pipeline:
+    task, history, seed = record.task, record.task.history, record.options.get("seed", 0)
+    members = []
+    for member, weight in members_of(record, entry):
+        model = declaration(member, registry)
+        if reason := model.needs.missing_library():
+            raise InputError(f"{member.name} cannot be fitted: {reason}")
+        own_seed = trial_seed(seed, member.name, member.params, split)
+        members.append(
+            (model.build(task.outcome.task, member.all_params, own_seed), model.inputs, weight)
+        )
+    return make_pipeline(raw_schema(record), members, list(task.features), task.outcome, history)
+
+
+def raw_schema(record: Record) -> Schema:
+    """The columns that new data must have."""
+    features, history = record.task.features, record.task.history
+    if history is None:
+        return Schema.of(features)
+    needed = {history.time, history.panel, *(column for _, column, _ in history.lags)}
+    schema = Schema.of(features.drop(columns=history.lag_names))
+    extra = Schema.of(history.tail[[n for n in history.tail if n in needed and n not in features]])
+    levels = dict(extra.levels)
+    if record.task.outcome.name in levels:
+        levels[record.task.outcome.name] = [str(label) for label in record.task.outcome.classes]
+    return Schema(schema.kinds | extra.kinds, schema.levels | levels)
+
+
+def fitted(record: Record, entry: ModelRecord, registry: Any) -> Pipeline:
+    """On every row of the data, the holdout included. Rows of a --test table stay out."""
+    pipeline, task = unfitted(record, entry, registry, ("all",)), record.task
+    frame = task.features
+    if task.history and task.timeline:
+        frame = frame.assign(**{task.history.time: time_values(task.timeline)})
+        if task.history.panel and task.history.panel not in frame:
+            frame[task.history.panel] = pd.array(task.history.series_names, "str").take(
+                task.timeline.series
+            )
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        pipeline[-1].fit(frame[~task.is_test], task.outcome.decode(task.y[~task.is_test]))
+    return pipeline
+
+
+def conformal_margin(record: Record, entry: ModelRecord, level: float) -> float:
+    """The quantile of the absolute out-of-fold errors that covers `level` of new rows."""
+    if record.task.n_classes:
+        raise InputError("--interval is for regression; classes come with probabilities")
+    if not 0 < level < 1:
+        raise InputError(f"--interval takes a share between 0 and 1, such as 0.9, not {level:g}")
+    rows = record.plan.tested_rows(len(entry.scores))
+    n = len(np.unique(rows))
+    if (rank := ceil((n + 1) * level)) > n:
+        raise InputError(f"--interval {level:g} needs more than the {n} rows that were assessed")
+    errors = np.abs(entry.predictions - record.task.y[rows])
+    return float(np.quantile(errors, rank / n, method="inverted_cdf"))
+
+
+def prediction_table(pipeline: Pipeline, typed: pd.DataFrame, margin: float | None) -> pd.DataFrame:
+    with warnings.catch_warnings(action="ignore"):
+        features, model = pipeline[0].transform(typed), pipeline[-1]
+        columns = {"prediction": model.predict(features)}
+        if margin is not None:
+            columns |= {
+                "low": columns["prediction"] - margin,
+                "high": columns["prediction"] + margin,
+            }
+        if hasattr(model, "predict_proba"):
+            probabilities = zip(model.classes_, model.predict_proba(features).T, strict=True)
+            columns |= {f"probability_{label}": values for label, values in probabilities}
+    return pd.DataFrame(columns)

@@ -1,0 +1,32 @@
+"""The registry that an option names."""
+
+import runpy
+import sys
+from pathlib import Path
+
+from benchzoo.errors import InputError
+from benchzoo_models import Registry, default_registry
+
+
+def load_registry(source: Registry | str | Path | None) -> Registry:
+    if isinstance(source, Registry):
+        return source
+    try:
+        if source is None:
+            return default_registry()
+        if not isinstance(source, str | Path):
+            return Registry(source)
+    except (ValueError, TypeError) as error:
+        raise InputError(str(error)) from error
+    if not Path(source).is_file():
+        raise InputError(f"--registry: no such file {str(source)!r}")
+    sys.path.insert(0, folder := str(Path(source).resolve().parent))
+    try:
+        found = runpy.run_path(str(source)).get("registry")
+    except Exception as error:
+        raise InputError(f"--registry {source}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove(folder)
+    if not isinstance(found, Registry):
+        raise InputError(f"--registry {source} must define `registry`, a benchzoo.Registry")
+    return found

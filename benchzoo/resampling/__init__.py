@@ -1,0 +1,1 @@
+"""From a Task to the splits that every model shares."""

@@ -1,0 +1,45 @@
+"""Bootstrap draws of assessment rows that keep dependent rows together."""
+
+from math import ceil
+
+import numpy as np
+
+from benchzoo.data.task import Task
+from benchzoo.metrics import Array
+from benchzoo.resampling.plan import Plan
+
+FEWEST_BLOCKS = 6
+
+
+def units_of(task: Task, plan: Plan, rows: Array, losses: Array | None = None) -> Array:
+    """For each of `rows` (which may repeat), a code that dependent rows share.
+
+    In time these are blocks: as long as a window's overlap and the lead, and longer if `losses`
+    are autocorrelated (Carlstein 1986).
+    """
+    if task.timeline is None or task.history is None:
+        return np.unique(plan.clusters[rows], return_inverse=True)[1]
+    times = task.timeline.times
+    moments = np.unique(times[rows], return_inverse=True)[1]
+    n = moments.max() + 1
+    length = max(task.history.lead, round(n ** (1 / 3)))
+    if plan.holdout is None or rows[0] < plan.holdout[0]:
+        window = len(np.unique(times[plan.splits[0].test]))
+        overlaps = len(np.unique(rows)) < len(rows)
+        length = window * max(ceil(length / window), 2 if overlaps else 1)
+    if losses is not None and n > 3:
+        series = np.bincount(moments, losses) / np.bincount(moments)
+        series -= series.mean()
+        rho = np.clip(series[1:] @ series[:-1] / max(series @ series, 1e-300), 0, 0.99)
+        length = max(
+            length,
+            min(ceil((2 * rho / (1 - rho**2)) ** (2 / 3) * n ** (1 / 3)), n // FEWEST_BLOCKS),
+        )
+    return np.minimum(moments // length, max(0, n // length - 1))
+
+
+def draw_weights(units: Array, draws: int, stream: np.random.Generator) -> Array:
+    """Draws × rows: how often each row's unit was drawn."""
+    n = units.max() + 1
+    picks = stream.integers(n, size=(draws, n)) + n * np.arange(draws)[:, None]
+    return np.bincount(picks.ravel(), minlength=draws * n).reshape(draws, n)[:, units].astype(float)

@@ -1,0 +1,96 @@
+"""The splits of one comparison."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from benchzoo.hashing import random_stream
+from benchzoo.metrics import Array
+
+SplitName = tuple[Any, ...]
+"""("resample", index), ("subsample", index, rows), ("merged", *indices), ("holdout",), ("all",)."""
+
+MOST_SUBSAMPLE_TEST_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Split:
+    train: Array
+    test: Array
+
+
+@dataclass(frozen=True)
+class Plan:
+    splits: list[Split]
+    """In the order that the race takes them."""
+    repeat_ends: list[int]
+    numbers: Array
+    """Each split's number in outputs: its place in time, for rolling origin."""
+    development: Array
+    """The rows that tuning and selection may use."""
+    holdout: Array | None
+    clusters: Array
+    """Per row, equal codes for rows that are not independent. Empty for rolling origin."""
+    scheme: str
+    """"k-fold", "given" or "rolling"."""
+    description: str
+
+    @property
+    def is_rolling(self) -> bool:
+        return self.scheme == "rolling"
+
+    @property
+    def repeats(self) -> list[range]:
+        return [
+            range(*ends) for ends in zip([0, *self.repeat_ends], self.repeat_ends, strict=False)
+        ]
+
+    @property
+    def training_rows(self) -> tuple[int, int]:
+        """The smallest training set of the first repeat, and the largest of any."""
+        sizes = [len(split.train) for split in self.splits]
+        return min(sizes[: self.repeat_ends[0]]), max(sizes)
+
+    def split(self, name: SplitName) -> Split:
+        match name:
+            case ("resample", index):
+                return self.splits[index]
+            case ("subsample", index, size):
+                whole, stream = self.splits[index], random_stream(*name)
+                return Split(
+                    np.sort(stream.permutation(whole.train)[:size]),
+                    np.sort(stream.permutation(whole.test)[:MOST_SUBSAMPLE_TEST_ROWS]),
+                )
+            case ("merged", *indices):
+                test = np.unique(np.concatenate([self.splits[index].test for index in indices]))
+                earliest = self.splits[min(indices, key=self.numbers.__getitem__)]
+                return Split(np.setdiff1d(earliest.train, test, assume_unique=True), test)
+            case ("holdout",) if self.holdout is not None:
+                return Split(self.development, self.holdout)
+        return Split(self.development, self.development[:0])
+
+    def blocks(self, count: int) -> list[list[int]]:
+        """The first repeat's folds, or all windows in time order, in up to `count` runs."""
+        indices = np.argsort(self.numbers) if self.is_rolling else np.arange(self.repeat_ends[0])
+        return [block.tolist() for block in np.array_split(indices, min(count, len(indices)))]
+
+    def cut(self, n_resamples: int) -> "Plan":
+        """The plan of a run that ended early, after whole repeats."""
+        if n_resamples == len(self.splits):
+            return self
+        return replace(
+            self,
+            splits=self.splits[:n_resamples],
+            repeat_ends=[end for end in self.repeat_ends if end <= n_resamples],
+            numbers=self.numbers[:n_resamples],
+            description=f"{self.description}, ended after {n_resamples} of its {len(self.splits)} resamples",
+        )
+
+    def tested_rows(self, n_resamples: int) -> Array:
+        """The assessment rows of the first resamples, end to end, as predictions are stored."""
+        return np.concatenate([split.test for split in self.splits[:n_resamples]])
+
+    def bounds(self) -> Array:
+        """Where each resample starts and stops in `tested_rows`."""
+        return np.cumsum([0, *(len(split.test) for split in self.splits)])

@@ -1,0 +1,221 @@
+"""Every option of `compare`, with its default, its help and its check, written once.
+
+The command line is generated from these fields, so this module imports nothing heavy.
+"""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from typing import Any
+
+from benchzoo.errors import InputError
+from benchzoo.presets import PRESETS, Preset
+
+RULES = ("iqr", "overlap", "ttest")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _whole(low: int, high: int = 10**9) -> Callable[[Any], int]:
+    def check(value: Any) -> int:
+        if not re.fullmatch(r"-?\d+(\.0)?", str(value).strip()) or not low <= float(value) <= high:
+            raise ValueError(f"a whole number from {low} to {high:,}")
+        return int(float(value))
+
+    return check
+
+
+def _one_of(*choices: str) -> Callable[[Any], str]:
+    def check(value: Any) -> str:
+        if str(value).lower() not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return str(value).lower()
+
+    return check
+
+
+def _fraction(value: Any) -> float:
+    found = re.fullmatch(r"(\d*\.?\d+)(%?)", str(value).strip())
+    share = float(found[1]) / (100 if found[2] else 1) if found else 0
+    if not 0 < share < 1:
+        raise ValueError("a fraction between 0 and 1, such as 0.25")
+    return share
+
+
+def _seconds(value: Any) -> float:
+    found = re.fullmatch(r"(\d*\.?\d+) *(s|sec|m|min|h|)", str(value).strip().lower())
+    if not found or not float(found[1]):
+        raise ValueError("a time such as 90s, 10m or 2h")
+    return float(found[1]) * {"m": 60, "h": 3600}.get(found[2][:1], 1)
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    return (str(value),) if isinstance(value, str | int) else tuple(map(str, value))
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    return tuple(n.strip() for text in _texts(value) for n in text.split(",") if n.strip())
+
+
+def _feature_sets(value: Any) -> dict[str, tuple[str, ...]]:
+    if isinstance(value, Mapping):
+        return {str(name): _texts(patterns) for name, patterns in value.items()}
+    sets: dict[str, tuple[str, ...]] = {}
+    for text in _texts(value):
+        for part in re.split(r",(?=[^,=]+=)", text):
+            name, _, patterns = (piece.strip() for piece in part.partition("="))
+            if not name or not patterns or name in sets:
+                raise ValueError("NAME=PATTERN,... with a new name each time, such as mood=m_*")
+            sets[name] = (patterns,)
+    return sets
+
+
+def _window(value: Any) -> bool | int:
+    return value if isinstance(value, bool) else _whole(2)(value)
+
+
+def _jobs(value: Any) -> int | None:
+    return None if str(value) == "-1" else _whole(1, 4096)(value)
+
+
+def _path_or_object(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _option(
+    group: str,
+    metavar: str,
+    help: str,
+    check: Callable[[Any], Any] = str,
+    default: Any = None,
+    **argparse_options: Any,
+) -> Any:
+    details = {"group": group, "metavar": metavar, "help": help, "check": check}
+    return field(default=default, metadata=details | {"argparse": argparse_options})
+
+
+def _list(group: str, metavar: str, help: str, check: Callable[[Any], Any] = _texts) -> Any:
+    return _option(group, metavar, help, check, (), action="append")
+
+
+def _switch(group: str, help: str, default: bool) -> Any:
+    return _option(group, "", help, bool, default)
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    target: tuple[str, ...] = _list("outcome", "COLUMN", "the column to predict; repeat it for a study")
+    task: str | None = _option("outcome", "TASK", "regression or classification (default: inferred)", _one_of("regression", "classification"))
+    positive: str | None = _option("outcome", "LABEL", "the positive one of two classes (default: the last in sorted order)")
+    metric: Any = _option("outcome", "NAME", "rmse, mae, r2, brier, roc_auc, log_loss, accuracy, balanced_accuracy or correlation (default: rmse or brier)", _path_or_object)
+
+    drop: tuple[str, ...] = _list("reading", "A,B", "columns that are no predictors")
+    keep: tuple[str, ...] = _list("reading", "A,B", "columns to use even if they look like identifiers or leaks")
+    categorical: tuple[str, ...] = _list("reading", "A,B", "number columns that hold category codes")
+    sheet: str | None = _option("reading", "NAME", "the sheet of a workbook")
+    encoding: str | None = _option("reading", "NAME", "the text encoding, such as cp1252")
+    separator: str | None = _option("reading", "CHAR", "what separates the fields")
+    decimal: str | None = _option("reading", "CHAR", "the decimal mark, . or ,")
+    date_format: str | None = _option("reading", "FORMAT", "how dates are written, such as %d/%m/%Y")
+
+    models: tuple[str, ...] = _list("models", "A,B", "names, caret aliases or family:NAME (default: all)", _names)
+    exclude: tuple[str, ...] = _list("models", "A,B", "models to leave out, written the same way", _names)
+    registry: Any = _option("models", "FILE.py", "a file that defines `registry`, which replaces the built-in one", _path_or_object)
+    preset: str = _option("models", "NAME", "quick, standard or full", _one_of(*PRESETS), "standard")
+    candidates: int | None = _option("models", "N", "candidates per model; 1 means its defaults, with its whole path", _whole(1, 1000))
+    select: str = _option("models", "RULE", "best, or one-se for the simplest candidate within one standard error", _one_of("best", "one-se"), "best")
+
+    folds: int | None = _option("k-fold", "K", "folds per repeat (default: 10)", _whole(2, 10_000))
+    repeats: int | None = _option("k-fold", "R", "repeats (default: 10, fewer above 1,500 rows)", _whole(1, 1000))
+    group: str | None = _option("k-fold", "COLUMN", "rows that share a value stay on one side of every split")
+    folds_file: Any = _option("k-fold", "FILE", "your own folds: a row per data row, a column per repeat", _path_or_object)
+
+    time: str | None = _option("rolling origin", "COLUMN", "orders the rows; models train on the past only")
+    initial: int | None = _option("rolling origin", "N", "rows of the first training set (default: a third)", _whole(2))
+    assess: int | None = _option("rolling origin", "N", "rows of each assessment window (default: 5 or more)", _whole(1))
+    skip: int | None = _option("rolling origin", "N", "origins to pass over (default: windows adjoin)", _whole(0))
+    window: bool | int = _option("rolling origin", "N", "slide a training set of N rows (default: --initial) instead of growing it", _window, False, nargs="?", const=True)
+    gap: int = _option("rolling origin", "N", "rows left out between training and assessment", _whole(0), 0)
+    lead: int = _option("rolling origin", "N", "predict the target N rows ahead", _whole(0), 0)
+    lags: int = _option("rolling origin", "N", "add the N earlier values of the target and the predictors", _whole(0, 1000), 0)
+    panel: str | None = _option("rolling origin", "COLUMN", "names each row's series; all series share one model")
+
+    holdout: float | None = _option("holdout", "FRACTION", "a share of rows that takes no part in tuning or selection", _fraction)
+    test: Any = _option("holdout", "FILE", "a second table to use as the holdout", _path_or_object)
+
+    by: str | None = _option("study", "COLUMN", "one comparison for each value of this column")
+    feature_set: Any = _list("study", "NAME=PATTERN,...", "one comparison for each named set of predictors; * and ? are wildcards", _feature_sets)
+
+    retain: str = _option("analysis", "RULE", "iqr, overlap or ttest", _one_of(*RULES), "iqr")
+    importance_samples: int | None = _option("analysis", "N", "samples per variable; 0 skips importances (default: 1,000 for the LASSO, 200 for others)", _whole(0, 100_000))
+    estimate: bool = _switch("analysis", "skip the honest estimate", True)
+    report: bool = _switch("analysis", "write no report.html and no figures", True)
+
+    jobs: int | None = _option("running", "N", "worker processes (default: as many as the CPUs and memory allow)", _jobs)
+    scheduler: Any = _option("running", "ADDRESS", "a Dask scheduler to run the fits on", _path_or_object)
+    budget: float | None = _option("running", "TIME", "end after about this long, such as 10m", _seconds)
+    fit_timeout: float | None = _option("running", "TIME", "kill a fit after this long (default: 60s, more on large tables)", _seconds)
+    seed: int = _option("running", "N", "the seed of every random choice", _whole(0, 2**32 - 1), 0)
+    out: Any = _option("running", "DIR", "the run folder (default: reports/DATA-TARGET)", os.fspath)
+    overwrite: bool = _switch("running", "replace a different run in --out", False)
+    # fmt: on
+
+    @classmethod
+    def checked(cls, options: Mapping[str, Any]) -> "Settings":
+        known = {option.name: option for option in fields(cls)}
+        values = {}
+        for name, value in options.items():
+            if name.removeprefix("no_") in ("estimate", "report") and name not in known:
+                name, value = name.removeprefix("no_"), not value
+            if name not in known:
+                near = "".join(f"; did you mean {n}?" for n in get_close_matches(name, known, 1))
+                raise InputError(f"no option {name!r}{near}")
+            try:
+                if value is not None:
+                    values[name] = known[name].metadata["check"](value)
+            except (ValueError, TypeError) as error:
+                wanted = error if isinstance(error, ValueError) else known[name].metadata["metavar"]
+                raise InputError(f"{flag(name)} takes {wanted}, not {value!r}") from None
+        settings = cls(**values)
+        settings._check_together()
+        return settings
+
+    def _check_together(self) -> None:
+        given = set(self.changed())
+        if not self.target:
+            raise InputError("--target is required: name the column to predict")
+        rolling = {o.name for o in fields(self) if o.metadata["group"] == "rolling origin"}
+        if (orphans := sorted(given & rolling)) and not self.time:
+            raise InputError(f"{flag(orphans[0])} needs --time")
+        for first, others in (
+            ("time", ("folds", "repeats", "folds_file", "group")),
+            ("folds_file", ("folds", "holdout")),
+            ("holdout", ("test",)),
+            ("scheduler", ("jobs",)),
+        ):
+            for other in others:
+                if {first, other} <= given:
+                    hint = "; for several series use --panel" if other == "group" else ""
+                    raise InputError(f"{flag(first)} and {flag(other)} cannot be combined{hint}")
+
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        return {
+            option.name: value
+            for option in fields(self)
+            if type(value := getattr(self, option.name)) is not type(option.default)
+            or value != option.default
+        }
+
+    @property
+    def effort(self) -> Preset:
+        return PRESETS[self.preset]
+
+    @property
+    def is_study(self) -> bool:
+        return len(self.target) > 1 or self.by is not None or bool(self.feature_set)
