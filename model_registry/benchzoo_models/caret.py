@@ -1,3 +1,30 @@
 """caret's methods that have no counterpart in the catalogue, and the nearest model to each."""
 
-NEAREST: dict[str, str] = {}
+_STANDS_IN_FOR = {
+    "adaboost": ("C5.0",),
+    "averaged_nnet": ("monmlp",),
+    "bayes_ridge": ("bayesglm",),
+    "cart": ("evtree", "J48", "OneR", "partDSA"),
+    "elastic_net": ("regLogistic", "xgbLinear"),
+    "fda": ("bagFDA",),
+    "foba": ("leapSeq",),
+    "gbm": ("bartMachine", "LogitBoost"),
+    "gp_poly": ("krlsPoly",),
+    "grnn": ("SBC", "WM"),
+    "lda": ("lda2",),
+    "mcp": ("msaenet",),
+    "ols": ("polr",),
+    "pcr": ("icr",),
+    "pls": ("plsRglm",),
+    "quantile_lasso": ("rqnc",),
+    "rbf_network": ("rbfDDA",),
+    "rda": ("pda", "sda"),
+    "rulefit": ("JRip",),
+    "shrunken_centroids": ("sparseLDA",),
+    "som": ("lvq",),
+    "tweedie": ("glm.nb",),
+}
+
+NEAREST = {method: model for model, methods in _STANDS_IN_FOR.items() for method in methods}
+# caret's "null" model is the baseline, which every run includes.
+NEAREST["null"] = "baseline"

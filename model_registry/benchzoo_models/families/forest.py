@@ -58,6 +58,7 @@ MODELS = [
         **COLUMN_SAMPLING,
         defaults=_usually_tried,
         cost=35,
+        promising=True,
         reference="Breiman (2001). Random forests. Machine Learning 45, 5–32.",
     ),
     Model(
@@ -69,6 +70,7 @@ MODELS = [
         **COLUMN_SAMPLING,
         defaults=lambda shape: _usually_tried(shape, 1.5),
         cost=40,
+        promising=True,
         reference="Geurts, Ernst and Wehenkel (2006). Extremely randomized trees. "
         "Machine Learning 63, 3–42.",
     ),

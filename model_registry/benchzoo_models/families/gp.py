@@ -60,6 +60,7 @@ MODELS = [
         **_forms(kernel="matern32"),
         needs=EXACT_KERNEL,
         cost=25,
+        promising=True,
         reference=_BOOK,
     ),
     Model(

@@ -31,6 +31,7 @@ MODELS = [
         simplest=MARS_SIMPLEST,
         candidates=8,
         cost=3,
+        promising=True,
         reference="Friedman (1991). Multivariate adaptive regression splines. "
         "Annals of Statistics 19, 1–67.",
     ),

@@ -93,6 +93,7 @@ MODELS = [
         label="Neural network, one hidden layer",
         **_one_layer(0.2),
         cost=5,
+        promising=True,
         reference="Ripley (1996). Pattern Recognition and Neural Networks. "
         "Cambridge University Press, chapter 5.",
     ),

@@ -103,7 +103,7 @@ MODELS = [
     Model(
         "svm_rbf",
         label="Support vector machine, radial kernel",
-        aliases=("svmRadial", "svmRadialCost", "svmRadialSigma"),
+        aliases=("svmRadial", "svmRadialCost", "svmRadialSigma", "svmRadialWeights"),
         **_forms("SupportVectorRegressor", kernel="rbf"),
         space=lambda shape: {"width": radial_widths(shape)} | _tube(shape),
         defaults=_radial_defaults,
@@ -111,6 +111,7 @@ MODELS = [
         simplest=("C", "-width"),
         needs=EXACT_KERNEL,
         cost=33,
+        promising=True,
         reference=_DRUCKER,
     ),
     Model(

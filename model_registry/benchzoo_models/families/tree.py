@@ -197,6 +197,7 @@ MODELS = [
         simplest=("max_depth", "n_trees"),
         inputs="ordinal",
         cost=50,
+        promising=True,
         reference="Friedman (2002). Stochastic gradient boosting. "
         "Computational Statistics & Data Analysis 38, 367–378.",
     ),
@@ -247,6 +248,7 @@ MODELS = [
         inputs="ordinal_gaps",
         needs=_native("xgboost"),
         cost=65,
+        promising=True,
         reference="Chen and Guestrin (2016). XGBoost: a scalable tree boosting system. Proceedings "
         "of the 22nd ACM SIGKDD Conference on Knowledge Discovery and Data Mining, 785–794.",
     ),
@@ -264,6 +266,7 @@ MODELS = [
         inputs="ordinal_gaps",
         needs=_native("lightgbm"),
         cost=60,
+        promising=True,
         reference="Ke et al. (2017). LightGBM: a highly efficient gradient boosting decision tree. "
         "Advances in Neural Information Processing Systems 30, 3146–3154.",
     ),

@@ -98,6 +98,7 @@ MODELS = [
         simplest=("-penalty_ratio", "-l1_ratio"),
         candidates=5,
         cost=0.3,
+        promising=True,
         reference="Zou and Hastie (2005). Regularization and variable selection via the elastic "
         "net. Journal of the Royal Statistical Society B 67, 301–320.",
     ),
