@@ -136,6 +136,8 @@ class Model:
     simplest: tuple[str, ...] = ()
     """Sort keys: `"depth"` if smaller is simpler, `"-penalty"` if larger is."""
     inputs: Inputs = "scaled"
+    linear_probability: bool = False
+    """For two classes, the probability is the regressor's prediction of 0 or 1, clipped."""
     needs: Needs = Needs()
     candidates: int | None = None
     """Where tuning hardly matters: the most candidates that the standard preset tries."""

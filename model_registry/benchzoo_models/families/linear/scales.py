@@ -24,6 +24,7 @@ MODELS = [
         path=Path("n_items", _item_counts),
         simplest=("n_items",),
         inputs="scaled_gaps",
+        linear_probability=True,
         cost=0.1,
         reference="Elleman, McDougald, Condon and Revelle (2020). That takes the BISCUIT: "
         "predictive accuracy and parsimony of four statistical learning techniques in personality "
