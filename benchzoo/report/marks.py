@@ -1,0 +1,152 @@
+"""Marks that several figures share, each drawn with a few artists however many items there are."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.transforms import offset_copy
+
+from benchzoo.metrics import Array
+from benchzoo.report.palette import GREY, INK, MUTED, family_look
+from benchzoo.report.sheet import (
+    FULL,
+    SMALL,
+    Sheet,
+    beside_rows,
+    fitted,
+    panels,
+    size_of,
+    text_width,
+    widest,
+)
+
+GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.7, "linestyle": (0, (3, 2))}
+LABEL_SIZE = 7
+
+
+def segments(axes: Axes, x0: Any, x1: Any, y0: Any, y1: Any, **style: Any) -> None:
+    x0, x1, y0, y1 = np.broadcast_arrays(x0, x1, y0, y1)
+    gaps = np.full(x0.shape, np.nan)
+    x, y = np.column_stack([x0, x1, gaps]).ravel(), np.column_stack([y0, y1, gaps]).ravel()
+    axes.plot(x, y, **{"color": INK, "linewidth": 0.7, "solid_capstyle": "butt"} | style)
+
+
+def bars(axes: Axes, starts: Any, stops: Any, rows: Any, half: float = 0.34, **style: Any) -> None:
+    x0, x1, y = np.broadcast_arrays(starts, stops, rows)
+    corners = np.array([[x0, y - half], [x1, y - half], [x1, y + half], [x0, y + half]], float)
+    axes.add_collection(PolyCollection(list(corners.transpose(2, 0, 1)), **style), autolim=False)
+
+
+def boxes(axes: Axes, five: Array, colours: Sequence[str], hollow: Any = False) -> None:
+    """A box for each row of whisker, quartile, median, quartile, whisker."""
+    rows, edges = np.arange(len(five)), to_rgba_array(list(colours))
+    faces = 1 - (1 - edges) * np.where(hollow, 0, 0.55).reshape(-1, 1)
+    segments(axes, five[:, 0], five[:, 4], rows, rows, color=MUTED, zorder=1.5)
+    style = {"facecolors": faces, "edgecolors": edges, "linewidths": 0.7, "zorder": 2}
+    bars(axes, five[:, 1], five[:, 3], rows, 0.32, **style)
+    segments(axes, five[:, 2], five[:, 2], rows - 0.32, rows + 0.32, linewidth=0.9, zorder=3)
+
+
+def family_points(axes: Axes, x: Any, y: Any, families: Any, **style: Any) -> None:
+    x, y, families = np.asarray(x), np.asarray(y), np.asarray(families)
+    for family in dict.fromkeys(families):
+        own = families == family
+        axes.plot(x[own], y[own], zorder=4, **family_look(family).points | style)
+
+
+def off_scale(axes: Axes, values: Array, labels: Sequence[str]) -> None:
+    """In each row whose value lies outside the axis: its label and an arrow, at that edge."""
+    low, high = axes.get_xlim()
+    style: dict[str, Any] = {"size": LABEL_SIZE, "color": MUTED, "va": "center_baseline"}
+    style["bbox"] = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
+    for row in np.flatnonzero(values > high):
+        axes.text(high, row, f"{labels[row]} →", ha="right", zorder=5, **style)
+    for row in np.flatnonzero(values < low):
+        axes.text(low, row, f"← {labels[row]}", ha="left", zorder=5, **style)
+
+
+_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+_REACHES = (0, 8, 17, 28, 42)
+
+
+def label_points(axes: Axes, x: Any, y: Any, names: Sequence[str], radii: Any = 3.0) -> None:
+    """Name the first points, in order, wherever a label covers no point and no other label.
+
+    The axis limits must be final. A label that had to move away gets a line to its point.
+    """
+    size, to_data = size_of(axes), (axes.transAxes - axes.transData).transform
+    points = (axes.transData - axes.transAxes).transform(np.column_stack([x, y])) * size
+    radii = np.broadcast_to(radii, len(points))
+    centres, halves = points, np.column_stack([radii, radii])
+    directions = np.tile(_DIRECTIONS, (len(_REACHES), 1))
+    reaches, leaders = np.repeat(_REACHES, len(_DIRECTIONS)), []
+    for point, radius, name in zip(points, radii, names, strict=False):
+        label = fitted(name, 110, LABEL_SIZE)
+        half = np.array([text_width(label, LABEL_SIZE) / 2 + 1, LABEL_SIZE / 2 + 0.7])
+        near = point + directions * (radius + 1 + reaches)[:, None]
+        options = near + directions * half
+        covers = (np.abs(options[:, None] - centres) < half + halves).all(axis=2).any(axis=1)
+        is_free = ~covers & ((options > half) & (options < size - half)).all(axis=1)
+        if not is_free.any() or not ((point >= 0) & (point <= size)).all():
+            continue
+        choice = is_free.argmax()
+        side = directions[choice, 0]
+        anchor = to_data((options[choice] - [side * (half[0] - 1), 0]) / size)
+        align = ("center", "left", "right")[side]
+        axes.text(*anchor, label, size=LABEL_SIZE, ha=align, va="center_baseline", zorder=5)
+        centres, halves = np.vstack([centres, options[choice]]), np.vstack([halves, half])
+        if reaches[choice]:
+            leaders.append(to_data(np.array([point, near[choice]]) / size).T.ravel())
+            # Later labels keep off this line.
+            along = np.linspace(point, near[choice], reaches[choice] // 4 + 2)
+            centres, halves = np.vstack([centres, along]), np.vstack([halves, 0 * along])
+    if leaders:
+        segments(axes, *np.transpose(leaders), color=GREY, linewidth=0.4, zorder=1)
+
+
+def below_columns(axes: Axes, labels: Sequence[str], slanted: bool) -> None:
+    place = offset_copy(axes.get_xaxis_transform(), axes.figure, y=-4, units="points")  # type: ignore[arg-type]
+    style: dict[str, Any] = {"ha": "center", "va": "top"}
+    if slanted:
+        style = {"ha": "right", "va": "center", "rotation": 60, "rotation_mode": "anchor"}
+    for column, label in enumerate(labels):
+        axes.text(column, 0, label, transform=place, size=SMALL, **style)
+
+
+def heat_map(
+    shares: Array,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    legend: str,
+    *,
+    pitch: float = 12,
+    width: float = FULL,
+    room_for_names: float = 0,
+) -> tuple[Sheet, Axes]:
+    """Shares from 0 up, with a colour bar on top; NaN is grey. Without `rows`, none is named."""
+    rows, columns = ([fitted(n, min(130, width / 3)) for n in names] for names in (rows, columns))
+    left = max(widest(rows) + 10, widest(columns[:2]) / 2, 20) + room_for_names
+    cell = min(70, (width - left - 12) / len(columns))
+    slanted = widest(columns) > cell - 4
+    bottom = (0.87 * widest(columns) + 14 if slanted else 20) + room_for_names
+    right = width - left - cell * len(columns)
+    layout = {"width": width, "left": left, "right": right, "top": 40, "bottom": bottom}
+    sheet, (axes,) = panels(pitch * len(shares), **layout)  # type: ignore[arg-type]
+    axes.set(xticks=[], yticks=[], facecolor="#d5d8dd")
+    axes.spines[:].set_visible(False)
+    top = np.max(shares, where=np.isfinite(shares), initial=0.01)
+    image = axes.imshow(shares, "Blues", vmin=0, vmax=top, aspect="auto", interpolation="none")
+    beside_rows(axes, rows)
+    below_columns(axes, columns, slanted)
+    height = sheet.get_figheight() * 72
+    scale = sheet.add_axes((left / width, 1 - 21 / height, 120 / width, 6 / height))
+    scale.imshow([np.linspace(0, 1, 64)], image.cmap, aspect="auto", extent=(0, top, 0, 1))
+    scale.set_yticks([])
+    scale.set_xticks([0, top], ["0%", f"{top:.0%}"], size=SMALL)
+    scale.tick_params(length=0, pad=2)
+    scale.spines[:].set_visible(False)
+    scale.set_title(legend, size=SMALL, weight="normal", pad=4)
+    return sheet, axes

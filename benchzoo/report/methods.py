@@ -1,0 +1,215 @@
+"""A methods section that is true to one run's settings, with its references."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from benchzoo.analysis.importance import LASSO, LASSO_SAMPLES, OTHER_SAMPLES
+from benchzoo.engine.search import SPACE_FILLING
+from benchzoo.record import Record
+from benchzoo.report import words
+from benchzoo.settings import Settings
+from benchzoo.text import counted, duration, listed
+
+REFERENCES = {
+    "Akiba et al. 2019": "Akiba, Sano, Yanase, Ohta and Koyama (2019). Optuna: a next-generation "
+    "hyperparameter optimization framework. Proceedings of KDD 25, 2623–2631.",
+    "Bergstra et al. 2011": "Bergstra, Bardenet, Bengio and Kégl (2011). Algorithms for "
+    "hyper-parameter optimization. Advances in Neural Information Processing Systems 24.",
+    "Breiman 2001": "Breiman (2001). Random forests. Machine Learning 45, 5–32.",
+    "Demšar 2006": "Demšar (2006). Statistical comparisons of classifiers over multiple data "
+    "sets. Journal of Machine Learning Research 7, 1–30.",
+    "Holm 1979": "Holm (1979). A simple sequentially rejective multiple test procedure. "
+    "Scandinavian Journal of Statistics 6, 65–70.",
+    "Kuhn 2014": "Kuhn (2014). Futility analysis in the cross-validation of machine learning "
+    "models. arXiv:1405.6974.",
+    "Nadeau and Bengio 2003": "Nadeau and Bengio (2003). Inference for the generalization error. "
+    "Machine Learning 52, 239–281.",
+    "Newey and West 1987": "Newey and West (1987). A simple, positive semi-definite, "
+    "heteroskedasticity and autocorrelation consistent covariance matrix. Econometrica 55, "
+    "703–708.",
+    "Pedregosa et al. 2011": "Pedregosa et al. (2011). Scikit-learn: machine learning in Python. "
+    "Journal of Machine Learning Research 12, 2825–2830.",
+    "Tsamardinos et al. 2018": "Tsamardinos, Greasidou and Borboudakis (2018). Bootstrapping the "
+    "out-of-sample predictions for efficient and accurate cross-validation. Machine Learning 107, "
+    "1895–1922.",
+}
+
+
+class Methods:
+    """For one comparison, or for a study's: a sentence is there if it holds for any of them."""
+
+    def __init__(self, records: Sequence[Record], retain: str, design: str, closing: str) -> None:
+        """`design` says what was predicted from what; `closing` ends the last paragraph."""
+        self._records, self._first, self._retain = records, records[0], retain
+        self._settings = Settings(**self._first.options)
+        self._models = [model for record in records for model in record.scored]
+        paragraphs = [
+            [self._models_compared(design), *self._time(), *self._resampling(), *self._tuning()],
+            [*self._ranking(), *self._estimate(), *self._importance(), closing],
+        ]
+        self.paragraphs = [" ".join(filter(None, sentences)) for sentences in paragraphs]
+        text = " ".join(self.paragraphs)
+        cited = [reference for key, reference in REFERENCES.items() if key in text]
+        own = [
+            m.reference
+            for m in self._models
+            if m.reference and f"({citation(m.reference)})" in text
+        ]
+        self.references = sorted({*cited, *own})
+
+    def _models_compared(self, design: str) -> str:
+        models = {m.name: m.family for m in self._models if not m.is_baseline}
+        names = listed(list(models))
+        if len(models) > 6 or not models:
+            families = counted(len(set(models.values())), "family", "families")
+            names = f"{len(models)} models from {families}" if models else "no model"
+        means = {
+            "class shares" if record.task.n_classes else "mean": None for record in self._records
+        }
+        baselines = f"a baseline that predicts the training {' or '.join(means)}"
+        if self._settings.time:
+            baselines += " and one that carries the last known value forward"
+        return (
+            f"{design} Using benchzoo {self._first.versions['benchzoo']}, which builds on "
+            f"scikit-learn (Pedregosa et al. 2011), we compared {names} with {baselines}."
+        )
+
+    def _time(self) -> list[str]:
+        settings, sentences = self._settings, []
+        if settings.time:
+            series = f" within each {settings.panel}" if settings.panel else ""
+            sentences.append(f"Rows were ordered by {settings.time}{series}.")
+        if settings.lead:
+            sentences.append(f"The target was predicted {counted(settings.lead, 'row')} ahead.")
+        if settings.lags:
+            earlier = counted(settings.lags, "earlier value")
+            sentences.append(f"We added {earlier} of the target and the predictors.")
+        return sentences
+
+    def _resampling(self) -> list[str]:
+        settings, plan, sentences = self._settings, self._first.plan, []
+        if settings.test:
+            sentences.append("A separate test table took no part in tuning or selection.")
+        elif settings.holdout:
+            part = f"{'The last' if settings.time else 'A random'} {100 * settings.holdout:.3g}%"
+            sentences.append(f"{part} of rows was held out from tuning and selection.")
+        schemes = Counter(record.plan.description for record in self._records)
+        scheme = schemes.most_common(1)[0][0]
+        if len(schemes) > 1:
+            scheme = f"laid out for each comparison’s own rows, most often as {scheme}"
+        sentences.append(f"All models met the same resamples: {scheme}.")
+        if plan.scheme == "k-fold":
+            strata = {"class" if r.task.n_classes else "target quantile": 0 for r in self._records}
+            together = ""
+            if settings.group:
+                together = f", and rows of one {settings.group} stayed together"
+            elif any(record.task.groups is not None for record in self._records):
+                together = ", and copies of a row stayed together"
+            sentences.append(f"Folds were stratified by {' or '.join(strata)}{together}.")
+        return [
+            *sentences,
+            "Imputation, encoding and scaling were learned from training rows only.",
+        ]
+
+    def _tuning(self) -> list[str]:
+        settings, preset, sentences = self._settings, self._settings.effort, []
+        most = max(len(model.tried) for model in self._models)
+        has_path = any(model.path_parameter for model in self._models)
+        if most > 1:
+            sampler = "a space-filling sample"
+            if most > SPACE_FILLING:
+                sampler += " and then tree-structured Parzen estimators (Bergstra et al. 2011)"
+            sentences.append(
+                f"Each model tried up to {most} candidate settings: its default, then proposals "
+                f"from Optuna (Akiba et al. 2019) by {sampler}."
+            )
+            if any(not len(t.scores) and not t.failure for m in self._models for t in m.tried):
+                sentences += ["Candidates were first screened on subsamples."] * preset.thrifty
+            sentences.append(self._race())
+        elif not has_path:
+            sentences.append("Models ran at their default settings, without tuning.")
+        if has_path:
+            sentences.append(
+                "Where one fit yields a path of values (such as penalties, trees or items), the "
+                "value was tuned on the same resamples."
+            )
+        if (most > 1 or has_path) and settings.select == "one-se":
+            sentences.append("We chose the simplest setting within one standard error of the best.")
+        if preset.thrifty and any(model.status == "stopped" for model in self._models):
+            sentences.append("A model was stopped early once it clearly could not be retained.")
+        if any(note.code == "budget" for r in self._records for note in r.notes):
+            sentences.append(
+                f"A time budget of {duration(settings.budget or 0)} cut the run short."
+            )
+        return sentences
+
+    def _race(self) -> str:
+        preset = self._settings.effort
+        if preset.most_alive[:1] == (1,):
+            return f"The best candidate after at most {preset.burn_in} resamples went on alone."
+        thrift = ", or could gain too little to matter, and only the best few went on"
+        return (
+            "Candidates raced on the resamples, and were dropped once a one-sided test at the 5% "
+            f"level found them worse than the leader (Kuhn 2014){thrift * preset.thrifty}."
+        )
+
+    def _ranking(self) -> list[str]:
+        metrics = {record.metric_name: record.metric for record in self._records}.values()
+        test = "the corrected resampled t-test (Nadeau and Bengio 2003)"
+        if self._first.plan.is_rolling:
+            test = (
+                "a paired t-test whose effective sample size allows for overlapping and "
+                "autocorrelated windows (Newey and West 1987)"
+            )
+        scale = " on Fisher’s z scale" * any(metric.fisher for metric in metrics)
+        return [
+            f"Models were ranked by their {' or '.join(map(words.mean_of, metrics))} over "
+            f"resamples. Each was compared with the best{scale} by {test}, two-sided at the 5% "
+            "level with Holm’s adjustment (Holm 1979).",
+            f"A model counts as retained when {words.rule(self._retain, self._first.metric)}.",
+        ]
+
+    def _estimate(self) -> list[str]:
+        used = {record.estimate.method for record in self._records if record.estimate}
+        if not used:
+            return ["Scores were not corrected for the selection of the best model."]
+        bootstrap = "block bootstrap" if self._first.plan.is_rolling else "bootstrap"
+        bbc = f"the {bootstrap} bias correction (Tsamardinos et al. 2018)"
+        ways = {
+            "holdout": f"on the holdout, with a 95% {bootstrap} interval",
+            "bbc": f"with its 95% interval by {bbc}, which allows for the selection of the best",
+            "nested": "by repeating the choice among the tuned finalists in nested "
+            f"cross-validation, with a 95% interval from {bbc}",
+        }
+        how = "; or ".join(way for method, way in ways.items() if method in used)
+        return [
+            f"Performance on new rows was estimated {how}. A baseline counted as beaten if the "
+            "selected model did better in at least 95% of the bootstrap draws (more, where "
+            "independent rows were few)."
+        ]
+
+    def _importance(self) -> list[str]:
+        measured = {
+            name
+            for record in self._records
+            if record.explanations
+            for name in record.explanations.importances.dropna(subset="mean")["model"].unique()
+        }
+        if not measured:
+            return []
+        given = self._settings.importance_samples
+        samples = f"{given or (OTHER_SAMPLES if measured - {LASSO} else LASSO_SAMPLES):,}"
+        extra = f" ({LASSO_SAMPLES:,} for the LASSO)" * (not given and {LASSO} < measured)
+        return [
+            "For leading models that beat the baseline, a variable’s importance was the rise in "
+            "out-of-fold loss when it was permuted (Breiman 2001), relative to the rise when all "
+            f"variables were permuted, over {samples} bootstrap draws of the assessment "
+            f"rows{extra}. It counted as relevant if the 2.5th percentile was above zero."
+        ]
+
+
+def citation(reference: str) -> str:
+    """`Tibshirani 1996` or `Elleman et al. 2020`, from the start of a reference."""
+    authors, _, rest = reference.partition(" (")
+    first, comma, _ = authors.partition(", ")
+    return f"{first}{' et al.' * bool(comma)} {rest.partition(')')[0]}".strip()

@@ -1,0 +1,236 @@
+"""Blank figures, laid out once in points.
+
+Matplotlib's layout engines draw a figure several times over, which every run would pay for.
+"""
+
+import io
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from math import ceil
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import offset_copy
+
+from benchzoo.report.palette import INK, MUTED, RULE
+from benchzoo.text import printable
+
+FULL, HALF = 504, 252
+"""Widths in points: a page's two columns, and one."""
+SMALL = 7.5
+PNG_DPI = 150
+LONGEST_LABEL = 150
+STYLE = {
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "font.size": 8,
+    "text.parse_math": False,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": MUTED,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.titlesize": 8,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "grid.color": RULE,
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4.5,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "benchzoo",
+}
+Key = Mapping[str, Mapping[str, Any]]
+"""A legend: each label with the properties of its line."""
+
+
+def _without_glyph_warnings() -> warnings.catch_warnings:
+    return warnings.catch_warnings(action="ignore", category=UserWarning)
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Whatever the user's own style is; theirs is back afterwards."""
+    with matplotlib.style.context(["default", STYLE]), _without_glyph_warnings():
+        yield
+
+
+class Sheet(Figure):
+    def draw(self, renderer: Any) -> None:
+        with _without_glyph_warnings():
+            super().draw(renderer)
+
+    def png(self) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=PNG_DPI, pil_kwargs={"compress_level": 2})
+        return buffer.getvalue()
+
+    def svg(self) -> str:
+        buffer = io.StringIO()
+        no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        self.savefig(buffer, format="svg", metadata=no_metadata)
+        return buffer.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a bare Figure only once pyplot is in use."""
+        with house_style():
+            return self.png()
+
+
+@lru_cache(4096)
+def text_width(text: str, size: float = SMALL) -> float:
+    font = FontProperties(family=["DejaVu Sans"], size=size)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+
+
+def fitted(text: object, room: float = LONGEST_LABEL, size: float = SMALL) -> str:
+    """A user's text, cut in the middle: long names tend to differ at their ends."""
+    whole = shown = printable(text)
+    keep = min(len(whole), int(room))
+    while keep > 2 and (len(shown) > room or text_width(shown, size) > room):
+        keep = min(keep - 1, int(keep * room / max(text_width(shown[:400], size), room)) + 1)
+        shown = whole[: keep - keep // 3] + "…" + whole[len(whole) - keep // 3 :]
+    return shown
+
+
+def widest(labels: Sequence[str]) -> float:
+    return 1.04 * max(map(text_width, labels), default=0)
+
+
+class _Plain(Formatter):
+    """No offsets and no mathtext; on a linear axis, the same decimals throughout."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.fix_minus(f"{x:,.0f}" if 1e3 <= abs(x) < 1e6 else f"{x:.4g}")
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        ticks = np.asarray(values, float)
+        largest = np.abs(ticks).max(initial=0)
+        is_log = self.axis.get_scale() == "log"  # type: ignore[union-attr]
+        if is_log or len(ticks) < 2 or not 1e-4 <= largest < 1e12:
+            return [self(tick) for tick in ticks]
+        units = [(1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e5, 1e3, "k"), (0, 1, "")]
+        unit, suffix = next((unit, suffix) for start, unit, suffix in units if largest >= start)
+        ticks = ticks / unit
+        slack = 1e-3 * np.abs(np.diff(ticks)).min()
+        places = next((d for d in range(9) if np.abs(ticks.round(d) - ticks).max() <= slack), 9)
+        return [self.fix_minus(f"{tick:z,.{places}f}{suffix * bool(tick)}") for tick in ticks]
+
+
+def plain_ticks(axis: Axis, most: int = 5, whole: bool = False) -> None:
+    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole))
+    axis.set_major_formatter(_Plain())
+
+
+def log_x(axes: Axes, values: Any) -> None:
+    axes.set_xscale("log")
+    decades = np.log10(np.max(values) / np.min(values))
+    subs = (1,) if decades > 2 else (1, 3) if decades > 1.3 else (1, 2, 5)
+    axes.xaxis.set_major_locator(LogLocator(subs=subs, numticks=5 if decades > 2 else 15))
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(_Plain())
+
+
+def panels(
+    height: float,
+    count: int = 1,
+    columns: int = 1,
+    *,
+    width: float = FULL,
+    left: float = 50,
+    right: float = 12,
+    top: float = 8,
+    bottom: float = 34,
+    key: Key | None = None,
+) -> tuple[Sheet, list[Axes]]:
+    """Panels of this height, each with these margins, below a legend."""
+    labels = [fitted(label, min(LONGEST_LABEL + 50, width - 45)) for label in key or ()]
+    key_rows = ceil(len(labels) / max(1, (width - 10) // (widest(labels) + 30)))
+    above, cell = (12 * key_rows + 6 if key else 0), (width / columns, top + height + bottom)
+    total = above + ceil(count / columns) * cell[1]
+    sheet, found = Sheet((width / 72, total / 72)), []
+    for row, column in (divmod(index, columns) for index in range(count)):
+        x, y = column * cell[0] + left, total - above - (row + 1) * cell[1] + bottom
+        box = x / width, y / total, (cell[0] - left - right) / width, height / total
+        found.append(axes := sheet.add_axes(box))
+        axes.tick_params(length=2.5, width=0.6, pad=2.5, color=MUTED, labelsize=SMALL)
+        plain_ticks(axes.xaxis, 8 if box[2] * width > 280 else 4)
+        plain_ticks(axes.yaxis)
+    if key:
+        sheet.legend(
+            [Line2D([], [], **properties) for properties in key.values()],
+            labels,
+            loc="upper center",
+            ncols=ceil(len(labels) / key_rows),
+            frameon=False,
+            fontsize=SMALL,
+            handletextpad=0.5,
+            columnspacing=1.2,
+            borderaxespad=0.2,
+        )
+    return sheet, found
+
+
+def size_of(axes: Axes) -> np.ndarray:
+    """Width and height in points."""
+    return axes.bbox.size * 72 / axes.figure.dpi
+
+
+def name_axes(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
+    width, height = size_of(axes)
+    axes.set_xlabel(fitted(x, width + 20, 8))
+    axes.set_ylabel(fitted(y, height + 20, 8))
+    if title:
+        axes.set_title(fitted(title, width + 8, 9.2))  # Bold is as wide as a larger size.
+
+
+def beside_rows(
+    axes: Axes, labels: Sequence[str], bold: Sequence[bool] = (), side: int = 0
+) -> None:
+    """One label for each row, on the left (0) or the right (1). Ticks would cost twice as much."""
+    place = offset_copy(axes.get_yaxis_transform(), axes.figure, 8 * side - 4, units="points")  # type: ignore[arg-type]
+    style: dict[str, Any] = {"ha": "left" if side else "right", "va": "center_baseline"}
+    for row, label in enumerate(labels):
+        weight = "bold" if len(bold) and bold[row] else "normal"
+        axes.text(side, row, label, transform=place, size=SMALL, weight=weight, **style)
+
+
+def as_rows(axes: Axes, labels: Sequence[str], bold: Sequence[bool] = ()) -> None:
+    """Row 0 is at the top."""
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.yaxis.set_major_locator(NullLocator())
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+    beside_rows(axes, labels, bold)
+
+
+def row_chart(names: Sequence[str], bold: Sequence[bool] = (), **layout: Any) -> tuple[Sheet, Axes]:
+    """One panel with a named row for each item."""
+    labels = [fitted(name) for name in names]
+    pitch = 10 if len(labels) > 40 else 12.5 if len(labels) > 12 else 17
+    left = widest(labels) * (1.15 if any(bold) else 1) + 10
+    sheet, (axes,) = panels(pitch * len(labels) + 4, left=left, **layout)
+    as_rows(axes, labels, bold)
+    return sheet, axes
+
+
+def padded(values: Any, share: float = 0.04) -> tuple[float, float]:
+    """Axis limits around the finite values, never of zero length."""
+    values = np.asarray(values, float)
+    values = values[np.isfinite(values)]
+    low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
+    is_flat = high - low <= 1e-9 * abs(high)
+    margin = (0.05 * abs(high) or 0.05) if is_flat else share * (high - low)
+    return low - margin, high + margin

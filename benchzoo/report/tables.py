@@ -1,0 +1,158 @@
+"""Tables as cells of text, each with the value that it sorts by."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from benchzoo.analysis.findings import tested_ties
+from benchzoo.metrics import standard_metrics
+from benchzoo.report import words
+from benchzoo.report.palette import family_label
+
+if TYPE_CHECKING:
+    from benchzoo.comparison import Comparison
+
+Row = dict[Any, Any]
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    heading: str
+    show: Callable[[Any], str] | None = None
+    """How a number is written; None for text."""
+    hint: str = ""
+    wraps: bool = False
+
+    def text(self, row: Row) -> str:
+        value = row.get(self.key)
+        if self.show is None:
+            return "" if value is None else str(value)
+        return "–" if value is None or math.isnan(value) else self.show(value)
+
+    def order(self, row: Row) -> str:
+        value = row.get(self.key)
+        return "" if value is None or not math.isfinite(value) else f"{value:.10g}"
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[Column]
+    rows: list[Row] = field(default_factory=list)
+    """Besides the columns' keys: `retained` marks a row, and `detail` unfolds below its name."""
+
+
+def count(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def percent(value: float) -> str:
+    return f"{value:z.1%}".replace("-", "−")
+
+
+def aligned(key: str, heading: str, typical: float, hint: str = "", plus: bool = False) -> Column:
+    """Numbers with as many decimals as give `typical` four significant digits."""
+    size = abs(typical) if math.isfinite(typical) and typical else 1
+    places = max(0, 3 - math.floor(math.log10(size)))
+
+    def show(value: float) -> str:
+        if places > 7 or abs(value) >= 1e4 * max(size, 10):
+            return words.figure(value, 3) if abs(value) < 1e6 else f"{value:.2e}"
+        return f"{value:{'+' * (plus and value != 0)}z,.{places}f}".replace("-", "−")
+
+    return Column(key, heading, show, hint)
+
+
+def _other_metrics(result: "Comparison", scores: pd.DataFrame) -> list[Column]:
+    """Scores without a unit get three or four decimals, whatever their size."""
+    return [
+        aligned(
+            metric.name,
+            words.capital(metric.label),
+            scores[metric.name].iloc[0] if metric.name in ("rmse", "mae") else 1,
+        )
+        for metric in standard_metrics(result.record.task.n_classes)
+        if metric.name != result.metric
+    ]
+
+
+def _typical(result: "Comparison") -> float:
+    """A perfect score must not ask for endless decimals."""
+    means = result.leaderboard.set_index("model")["mean"].abs()
+    return max(means.iloc[0], means["baseline"] / 10, 0.1 * result.record.metric.greater_is_better)
+
+
+def leaderboard(result: "Comparison") -> Table:
+    record, board, typical = result.record, result.leaderboard, _typical(result)
+    label, ties = words.capital(record.metric.label), tested_ties(result.differences)
+    scored = board.merge(result.differences, on="model")
+    rows = []
+    for rank, row in enumerate(scored.to_dict("records"), 1):
+        model = record.model(row["model"])
+        standing = ["best" if rank == 1 else "retained" * row["retained"]]
+        standing += ["stopped" * (model.status == "stopped"), "tie" * (model.name in ties)]
+        details = [model.label, words.settings(model.all_params), model.reason, model.reference]
+        row |= {"rank": rank, "family": family_label(model.family)}
+        row |= {"standing": ", ".join(filter(None, standing)), "detail": [*filter(None, details)]}
+        rows.append(row | {"p_adjusted": math.nan if math.isnan(row["low"]) else row["p_adjusted"]})
+    gap = "Δz" if record.metric.fisher else "Δ"
+    columns = [
+        Column("rank", "#", count),
+        Column("model", "Model"),
+        Column("family", "Family"),
+        Column("standing", "Standing"),
+        aligned("mean", label, typical, "Mean over resamples"),
+        aligned("sd", "SD", typical, "Standard deviation over resamples"),
+        aligned("difference", gap, typical, "Paired difference from the best", plus=True),
+        Column("p_adjusted", "p", words.p_value, "Corrected paired test, Holm-adjusted"),
+        *([aligned("holdout", "Holdout", typical)] if "holdout" in board else []),
+        *_other_metrics(result, board),
+        Column("n_resamples", "n", count, "Resamples with a score"),
+        Column("fit_seconds", "Fit", words.fit_time, "Median time for one resample"),
+    ]
+    return Table(columns, rows)
+
+
+def holdout(result: "Comparison", models: Iterable[str]) -> Table | None:
+    scores = result.holdout_scores
+    if scores is None or not len(scores):
+        return None
+    label = words.capital(result.record.metric.label)
+    columns = [Column("model", "Model"), aligned("score", label, _typical(result))]
+    rows = scores[scores["model"].isin(list(models))].to_dict("records")
+    return Table([*columns, *_other_metrics(result, scores)], rows)
+
+
+def unscored(result: "Comparison") -> Table:
+    columns = [Column("model", "Model"), Column("status", "Status")]
+    board = result.leaderboard
+    rows = board[~board["status"].isin(["complete", "stopped"])].to_dict("records")
+    return Table([*columns, Column("reason", "Reason", wraps=True)], rows)
+
+
+def table_columns(result: "Comparison") -> Table:
+    """How each column was read."""
+    task, remarks = result.record.task, dict[str | None, list[str]]()
+    for note in task.notes:
+        remarks.setdefault(note.column, []).append(note.message)
+    missing, rows = task.features.isna().sum().to_dict(), []
+    for name, kind in task.columns.items():
+        is_category = kind == "categorical" and name in missing
+        role = "predictor" if name in missing else "not a predictor"
+        rows.append(
+            {
+                "name": name,
+                "kind": kind,
+                "role": "target" if name == task.outcome.name else role,
+                "levels": task.features[name].nunique() if is_category else None,
+                "missing": missing.get(name),
+                "remark": " ".join(remarks.get(name, ())),
+            }
+        )
+    columns = [Column("name", "Column", wraps=True), Column("kind", "Read as")]
+    columns += [Column("role", "Role"), Column("levels", "Levels", count)]
+    columns += [Column("missing", "Missing", count), Column("remark", "Remark", wraps=True)]
+    return Table([c for c in columns if any(row[c.key] not in (None, "") for row in rows)], rows)

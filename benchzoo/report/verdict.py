@@ -1,0 +1,170 @@
+"""A comparison's result in plain sentences."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from benchzoo.analysis.findings import READABLE_FAMILIES, Findings, findings, relevant_leaders
+from benchzoo.notes import Note
+from benchzoo.report import words
+from benchzoo.report.palette import family_label
+from benchzoo.text import counted, listed
+
+if TYPE_CHECKING:
+    from benchzoo.comparison import Comparison
+
+ABOUT_IMPORTANCE = ("nothing_to_explain", "wide_importance", "collinear", "importance_failed")
+"""Codes of the notes that stand beside the importances and not in the verdict."""
+MOST_VARIABLES = 5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    tone: str
+    """"good", "doubt" or "plain"."""
+    points: dict[str, str]
+    """Sentences by topic."""
+    warnings: list[Note]
+    notes: list[Note]
+
+
+def verdict(result: "Comparison") -> Verdict:
+    facts = findings(result.record, result.retained, result.differences, result.coefficients)
+    has_models = any(not model.is_baseline for model in result.record.scored)
+    points = {"Expected score": _expected(result)}
+    if has_models:
+        points |= {
+            "Retained": _retained(result, facts),
+            "Paired test": _ties(result, facts),
+            "Simplest, fastest": _choice(facts) if facts.ties else "",
+            "Variables": _variables(result),
+        }
+    notes = [note for note in result.notes if note.code not in ABOUT_IMPORTANCE]
+    return Verdict(
+        *(_headline(result) if has_models else ("Only the baselines finished.", "doubt")),
+        {topic: text for topic, text in points.items() if text},
+        [note for note in notes if note.urgent],
+        [note for note in notes if not note.urgent],
+    )
+
+
+def _headline(result: "Comparison") -> tuple[str, str]:
+    record, best = result.record, result.best
+    several = sum(model.is_baseline for model in record.scored) > 1
+    baselines = "both baselines" if several else "the baseline"
+    if record.model(best).is_baseline:
+        which = f"the {best} baseline" if several and best != "baseline" else "the baseline"
+        return f"No model does better than {which}.", "doubt"
+    if result.estimate is None:
+        return f"{best} has the best {words.mean_of(record.metric)}.", "plain"
+    if not result.beats_baseline:
+        return f"The data do not show that any model beats {baselines}.", "doubt"
+    if any(note.code == "leak" for note in result.notes):
+        return f"{best} beats {baselines}, but a predictor may give the answer away.", "doubt"
+    return f"The best model, {best}, beats {baselines}.", "good"
+
+
+def _expected(result: "Comparison") -> str:
+    record, estimate, metric = result.record, result.estimate, result.record.metric
+    if estimate is None:
+        means = {m.name: words.figure(metric.mean(m.scores)) for m in record.scored}
+        others = [m.name for m in record.scored if m.is_baseline and m.name != result.best]
+        against = listed([f"{means[name]} for {name}" for name in others])
+        return (
+            f"The honest estimate was not made. {result.best} has a {words.mean_of(metric)} of "
+            f"{means[result.best]}{f', against {against}' * bool(others)}. Having been picked "
+            "as the best, it will tend to do worse on new rows."
+        )
+    interval = f"95% interval {words.figure(estimate.low)} to {words.figure(estimate.high)}"
+    if math.isnan(estimate.low):
+        interval = "too few independent rows for an interval"
+    against = listed([f"{words.figure(v)} for {name}" for name, v in estimate.baselines.items()])
+    source = (
+        f"This is {result.best}’s score on {counted(len(record.plan.holdout), 'held-out row')}, "
+        "which took no part in tuning or selection."
+        if estimate.method == "holdout" and record.plan.holdout is not None
+        else f"This allows for {result.best} having been picked as the best; uncorrected, its "
+        f"score over the pooled rows is {words.figure(estimate.uncorrected)}."
+    )
+    if estimate.method != "holdout" and record.plan.holdout is not None:
+        source += " The holdout gave no score, so the estimate comes from the resamples."
+    return (
+        f"On new rows, expect {metric.label} {words.figure(estimate.value)} ({interval}), "
+        f"against {against}. {source}"
+    )
+
+
+def _retained(result: "Comparison", facts: Findings) -> str:
+    record, count = result.record, len(result.retained)
+    families = listed([f"{family_label(name)} ({n})" for name, n in facts.families.items()], 12)
+    text = f"{count} of {len(record.scored)} models are retained, by family: {families}."
+    if count == 1:
+        text = f"Of {len(record.scored)} models, only {result.best} is retained."
+    text += f" A model is retained when {words.rule(result.retain, record.metric)}."
+    if baselines := [name for name in result.retained if record.model(name).is_baseline]:
+        text += (
+            f" That includes {listed(baselines)}, which is a finding: by this rule, the "
+            "predictors add nothing to a prediction that ignores them."
+        )
+    return text
+
+
+def _ties(result: "Comparison", facts: Findings) -> str:
+    if not facts.is_tested:
+        return "There are too few independent resamples for a paired test."
+    sentences, best = [], result.best
+    if facts.ties:
+        everyone = len(facts.ties) == len(result.retained) - 1 > 1
+        which = "any other retained model" if everyone else "these retained models"
+        sentences.append(
+            f"It cannot tell {best} from {which}: {listed(facts.ties)}."
+            if len(facts.ties) > 1
+            else f"It cannot tell {best} from {facts.ties[0]}."
+        )
+    elif len(result.retained) > 1:
+        sentences.append(f"It finds every other retained model worse than {best}.")
+    if facts.other_ties:
+        verb = "is" if len(facts.other_ties) == 1 else "are"
+        sentences.append(
+            f"Though not retained, {listed(facts.other_ties, 4)} {verb} "
+            f"{'also ' * bool(facts.ties)}indistinguishable from {best}."
+        )
+    if facts.ties or facts.other_ties:
+        sentences.append("A tie means that these data show no difference, not that there is none.")
+    return " ".join(sentences) or f"It finds every other complete model worse than {best}."
+
+
+def _choice(facts: Findings) -> str:
+    simplest, fastest = facts.simplest, facts.fastest
+    speed = f"{words.fit_time(fastest.fit_seconds)} a fit"
+    opening = "Among the best and the retained models that tie with it,"
+    if simplest.family not in READABLE_FAMILIES:
+        return (
+            f"{opening} the fastest is {fastest.name} ({speed}). None is a linear, discriminant "
+            "or spline model, so it also stands as the simplest."
+        )
+    size = "" if facts.terms is None else f" ({counted(facts.terms, 'non-zero coefficient')})"
+    return (
+        f"{opening} the simplest is {simplest.name}{size} and the fastest is {fastest.name} "
+        f"({speed}). Simplicity goes by family (baseline, linear, discriminant, spline, the "
+        "rest), then by non-zero coefficients, then by fit time."
+    )
+
+
+def _variables(result: "Comparison") -> str:
+    measured = result.importances.dropna(subset="mean")
+    if result.record.options.get("importance_samples") == 0:
+        return "Importances were not measured."
+    if not measured["model"].isin(result.retained).any():
+        if any(note.code == "nothing_to_explain" for note in result.notes):
+            return "There is nothing to explain: no retained model is shown to beat the baseline."
+        return "No retained model’s importances could be measured."
+    if not (leaders := relevant_leaders(measured, result.retained)):
+        return "No single variable is relevant: each one’s importance could be zero."
+    who = "The retained models rely" if len(result.retained) > 1 else f"{result.best} relies"
+    doubt = " Read this with care, as no model is shown to beat every baseline."
+    return (
+        f"{who} most on {listed(leaders[:MOST_VARIABLES])}. That is reliance, not cause."
+        + doubt * (result.beats_baseline is False)
+    )

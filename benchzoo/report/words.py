@@ -1,0 +1,61 @@
+"""Phrases that the verdict, the captions and the methods share."""
+
+from typing import Any
+
+from benchzoo.metrics import Metric
+from benchzoo.text import duration, number
+
+RULES = {
+    "iqr": "its mean is no worse than the {edge} quartile of the best model’s scores",
+    "overlap": "its interquartile range overlaps that of the model with the best {edge} quartile",
+    "ttest": "the corrected paired test cannot tell it from the best",
+}
+
+
+def rule(name: str, metric: Metric) -> str:
+    """Completes "A model is retained when"."""
+    return RULES[name].format(edge="first" if metric.greater_is_better else "third")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def score_axis(metric: Metric, prefix: str = "") -> str:
+    better = "higher" if metric.greater_is_better else "lower"
+    return capital(f"{prefix}{metric.label} ({better} is better)")
+
+
+def mean_of(metric: Metric) -> str:
+    return f"{'Fisher-averaged' if metric.fisher else 'mean'} {metric.label}"
+
+
+def signed(value: float, digits: int = 3) -> str:
+    return ("+" if value > 0 else "") + figure(value, digits)
+
+
+def figure(value: float | None, digits: int = 4) -> str:
+    """A number with a true minus sign."""
+    text = number(value, digits)
+    return "−" + text[1:] if text.startswith("-") else text
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else number(p, 2)
+
+
+def fit_time(seconds: float) -> str:
+    return f"{number(1000 * seconds, 2)} ms" if seconds < 1 else duration(seconds)
+
+
+def setting(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def settings(params: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {setting(value)}" for name, value in params.items())
+
+
+def first_of(shown: int, total: int, what: str) -> str:
+    """A caption's sentence, where a figure shows only part."""
+    return f" Shown are {shown:,} of {total:,} {what}." if shown < total else ""
