@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -15,7 +16,7 @@ from benchzoo.engine.local import LocalWorkers
 from benchzoo.engine.scheduler import Scheduler
 from benchzoo.engine.store import Store
 from benchzoo.engine.workers import Workers
-from benchzoo.folder import RunFolder
+from benchzoo.folder import RunFolder, refuse_to_replace
 from benchzoo.procedure.entrants import Field
 from benchzoo.procedure.questions import Item, ask, source_name
 from benchzoo.procedure.running import Running
@@ -70,38 +71,47 @@ def run(
 ) -> Comparison | Study:
     began = began or time.monotonic()
     with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())  # Libraries add filters as they load.
+        # First, so that they start while the data are read.
+        workers = _workers(settings, began, stack)
         stack.enter_context(threadpool_limits(1))
-        workers = _workers(settings, stack)  # First, so that they start while the data are read.
         items = ask(load_dataset(data, settings, target_values), settings, source_name(data))
         field = Field(
             settings, {item.question.task.outcome.task for item in items if item.question}
         )
         folder = _folder(data, items, settings, default_folder)
+        path = folder.path if folder else None
         store = stack.enter_context(closing(folder.store if folder else Store()))
+        packages = [packed.definition.library_versions for packed in field.packed.values()]
+        workers.prepare(set().union(*packages))
         running = Running(items, field, settings, workers, _deadline(settings, began, folder))
         try:
             Scheduler(workers, store, lambda: on_progress(running)).run(running.run())
         except KeyboardInterrupt:
-            raise Interrupted(_so_far(running, settings), folder and folder.path) from None
+            raise Interrupted(_so_far(running, settings), path) from None
         if workers is not settings.scheduler:
             workers.close()
         names = [item.name for item in items]
         results = [running.results[index] for index in range(len(items))]
-        result = _result(names, results, settings.is_study, field.registry, folder and folder.path)
+        result = _result(names, results, settings.is_study, field.registry, path)
         if folder:
-            folder.save(names, results, settings.is_study)
-            folder.write(result.files(settings.report))
+            try:
+                folder.save(names, results, settings.is_study)
+                folder.write(result.files(settings.report))
+            except KeyboardInterrupt:
+                raise Interrupted(result, path) from None
         return result
 
 
-def _workers(settings: Settings, stack: ExitStack) -> Workers:
+def _workers(settings: Settings, began: float, stack: ExitStack) -> Workers:
     if isinstance(settings.scheduler, Workers):
         return settings.scheduler
     if settings.scheduler is None:
         return stack.enter_context(LocalWorkers(settings.jobs))
     from benchzoo.engine.cluster import ClusterWorkers
 
-    return stack.enter_context(ClusterWorkers(settings.scheduler))
+    deadline = began + (settings.budget or math.inf)
+    return stack.enter_context(ClusterWorkers(settings.scheduler, deadline))
 
 
 def _folder(data: Any, items: list[Item], settings: Settings, default: bool) -> RunFolder | None:
@@ -109,6 +119,8 @@ def _folder(data: Any, items: list[Item], settings: Settings, default: bool) -> 
         return None
     fingerprints = {repr(item.name): item.fingerprints() for item in items}
     if settings.out is not None:
+        inputs = data, settings.test, settings.folds_file
+        refuse_to_replace(Path(settings.out), inputs)
         return RunFolder.claim(Path(settings.out), fingerprints, settings.overwrite)
     stem = "stdin" if data == "-" else Path(data).stem
     targets = dict.fromkeys(item.target for item in items)

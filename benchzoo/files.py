@@ -13,12 +13,16 @@ PARTIAL_SUFFIX = ".benchzoo-partial"
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    partial = path.with_name(f".{path.name}{PARTIAL_SUFFIX}")
+    partial = path.parent / f".{path.name}{PARTIAL_SUFFIX}"
+    data = content.encode(errors="replace") if isinstance(content, str) else content
     try:
+        if path.is_fifo() or path.is_char_device():
+            path.write_bytes(data)  # A pipe is written to, not replaced.
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
+                file.write(data)
                 file.flush()
                 os.fsync(file)
             partial.replace(path)

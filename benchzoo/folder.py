@@ -2,13 +2,14 @@
 
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
 from benchzoo.engine.store import Store, UnreadableStoreError
 from benchzoo.errors import InputError
-from benchzoo.files import write_atomically
+from benchzoo.files import PARTIAL_SUFFIX, write_atomically
 from benchzoo.record import STORED_TYPES, Record
 
 STORE = "run.sqlite"
@@ -56,14 +57,17 @@ class RunFolder:
         except UnreadableStoreError:
             if not overwrite:
                 raise
-        for suffix in ("", "-wal", "-shm", "-journal"):
-            (path / f"{STORE}{suffix}").unlink(missing_ok=True)
+        # The list of the old run's files is lost with its store, so go by their names.
+        _remove(path, [*OWN_NAMES, *(STORE + end for end in ("-wal", "-shm", "-journal", ""))])
         return cls._claimed(path, fingerprints, overwrite)
 
     @classmethod
     def _claimed(cls, path: Path, fingerprints: Fingerprints, overwrite: bool) -> Self:
         folder = cls(path, Store(path / STORE))
         try:
+            # Damage is found now, while --overwrite can still act on it, not after hours of fits.
+            folder.store.verify()
+            folder.store.document("files")
             if not _continues(folder.store.document("identity") or {}, fingerprints):
                 if not overwrite:
                     raise OtherRunError(
@@ -95,7 +99,8 @@ class RunFolder:
         """The store holds the user's table. In a folder shared with other files, hide only ours."""
         if not (self.path / ".gitignore").exists():
             is_ours = all(
-                f.name in OWN_NAMES or f.name.startswith(STORE) for f in self.path.iterdir()
+                f.name in OWN_NAMES or f.name.startswith(STORE) or f.suffix == PARTIAL_SUFFIX
+                for f in self.path.iterdir()
             )
             patterns = ["*"] if is_ours else [f"/{name}" for name in (f"{STORE}*", *OWN_NAMES)]
             write_atomically(self.path / ".gitignore", "\n".join(patterns) + "\n")
@@ -107,10 +112,7 @@ class RunFolder:
         for name, content in files.items():
             write_atomically(self.path / name, content)
         stale = [name for name in earlier if name.startswith(under) and name not in files]
-        for name in stale:
-            # The list comes from a file that someone else may have made.
-            if (path := self.path / name).resolve().is_relative_to(self.path.resolve()):
-                path.unlink(missing_ok=True)
+        _remove(self.path, stale)
         self.store.replace_documents({"": sorted({*earlier, *files} - {*stale})}, "files")
 
     def save(self, names: list[Any], results: list[Record | str], is_study: bool) -> None:
@@ -137,9 +139,35 @@ class RunFolder:
         self.close()
 
 
+def refuse_to_replace(path: Path, inputs: Iterable[Any]) -> None:
+    """A user's file may well be called holdout.csv or study.csv."""
+    given = [Path(name) for name in inputs if isinstance(name, str | Path) and Path(name).is_file()]
+    for output in (path / name for name in OWN_NAMES):
+        if output.exists() and any(output.samefile(file) for file in given):
+            raise InputError(f"{output} is an input, and a run writes that name; use another --out")
+
+
+def _remove(folder: Path, names: Iterable[str]) -> None:
+    """Files inside the folder, and the subfolders that this leaves empty."""
+    for name in names:
+        path = folder / name
+        # The names may come from a store that someone else has made.
+        if not path.is_file() or not path.parent.resolve().is_relative_to(folder.resolve()):
+            continue
+        try:
+            path.unlink()
+        except OSError as error:
+            raise InputError(f"cannot remove {path}: {error.strerror}") from None
+        with suppress(OSError):
+            for parent in Path(name).parents[:-1]:
+                (folder / parent).rmdir()
+
+
 def _continues(stored: Fingerprints, new: Fingerprints) -> bool:
     """Whether every stored comparison is asked for again, with more, fewer or the same repeats."""
     return all(
-        name in new and all(a == b for a, b in zip(prints, new[name], strict=False))
+        name in new
+        and (new[name] or not prints)
+        and all(a == b for a, b in zip(prints, new[name], strict=False))
         for name, prints in stored.items()
     )

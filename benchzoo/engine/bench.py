@@ -1,6 +1,7 @@
 """A comparison inside a worker: each fold is prepared once and serves every model."""
 
 import pickle
+import random
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,6 +84,7 @@ class Bench:
     def _build(self, job: Job, name: SplitName, extra: dict[str, Any]) -> Any:
         seed = trial_seed(self.problem.seed, job.model, job.params, name)
         np.random.seed(seed)  # noqa: NPY002 - for users' estimators that draw from it
+        random.seed(seed)
         return self._models[job.model].build(self.task, job.params | extra, seed)
 
     def fit(self, job: Job, name: SplitName, value: Any) -> Fitted:
@@ -99,6 +101,17 @@ class Bench:
         estimator, classes = self._build(job, name, {}), self.problem.n_classes
         return self.scorable(
             path_predictions(path, estimator, fold.X, fold.y, fold.X_new, job.values, classes)
+        )
+
+    def ranking(self, job: Job, name: SplitName, predictions: Array) -> Array:
+        """What a correlation or an AUC is taken of: a linear probability before it is clipped."""
+        model, fold = self._models[job.model], self.fold(job, name)
+        is_clipped = model.linear_probability and self.problem.n_classes == 2
+        if not (is_clipped and self.metric.ranks_only and model.path):
+            return predictions
+        regressor = model.build("regression", job.params)
+        return path_predictions(
+            model.path, regressor, fold.X, 1.0 * fold.y, fold.X_new, job.values, 0
         )
 
     def scorable(self, output: Array) -> Array:

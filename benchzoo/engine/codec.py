@@ -4,6 +4,7 @@ Decoding builds only the dataclasses that the caller lists, so it runs no stored
 """
 
 import json
+import math
 import struct
 import zlib
 from collections.abc import Iterable
@@ -22,14 +23,17 @@ def encode(value: Any) -> bytes:
 
     def plain(item: Any) -> Any:
         nonlocal size
+        if isinstance(item, np.ndarray) and item.dtype.hasobject:
+            return {"objects": [item.shape, plain(item.ravel().tolist())]}
         if isinstance(item, np.ndarray):
             buffers.append(item.tobytes())
             size += item.nbytes
             return {"array": [item.dtype.str, item.shape, size - item.nbytes]}
         if isinstance(item, dict):
-            return {"dict": [[key, plain(part)] for key, part in item.items()]}
+            return {"dict": [[plain(key), plain(part)] for key, part in item.items()]}
         if isinstance(item, list | tuple):
-            return [plain(part) for part in item]
+            parts = [plain(part) for part in item]
+            return parts if isinstance(item, list) else {"tuple": parts}
         if isinstance(item, pd.DataFrame):
             return {"frame": [[name, plain(_column(column))] for name, column in item.items()]}
         if is_dataclass(item):
@@ -53,8 +57,12 @@ def decode(blob: bytes, types: Iterable[type] = ()) -> Any:
         ((tag, content),) = tagged.items()
         if tag == "array":
             dtype, shape, offset = content
-            flat = np.frombuffer(body, dtype, int(np.prod(shape)), header_size + offset)
+            flat = np.frombuffer(body, dtype, math.prod(shape), header_size + offset)
             return flat.reshape(shape).copy()
+        if tag == "objects":
+            return np.fromiter(content[1], object).reshape(content[0])
+        if tag == "tuple":
+            return tuple(content)
         if tag == "frame":
             return pd.DataFrame({name: _restored(column) for name, column in content})
         if tag == "dict":
@@ -70,11 +78,12 @@ def _column(column: pd.Series) -> Any:
     if column.dtype.kind in "fiubM":
         return column.to_numpy()
     codes, levels = pd.factorize(column)
-    return codes.astype(np.int32), levels.tolist()
+    return [codes.astype(np.int32), levels.tolist()]
 
 
 def _restored(column: Any) -> Any:
     if isinstance(column, np.ndarray):
         return column
     codes, levels = column
-    return pd.array(levels, dtype="str").take(codes, allow_fill=True)
+    dtype = "str" if all(isinstance(level, str) for level in levels) else object
+    return pd.array(levels, dtype=dtype).take(codes, allow_fill=True)

@@ -8,12 +8,13 @@ from functools import cached_property
 from benchzoo.data.history import Timeline
 from benchzoo.data.matrix import Schema
 from benchzoo.data.task import Task
-from benchzoo.engine.definition import Definition, own_code_digest, versions
+from benchzoo.engine.definition import Definition
 from benchzoo.engine.jobs import Job
+from benchzoo.engine.software import own_code_digest, versions
 from benchzoo.hashing import digest
 from benchzoo.metrics import Array, Metric
 from benchzoo.resampling.plan import Plan, SplitName
-from benchzoo_models import Model
+from benchzoo_models import Lazy, Model
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,11 @@ class Packed:
 
 
 def definition_of(model: Model) -> Definition:
-    path = model.path and (model.path.parameter, model.path.predict)
+    predict = model.path and model.path.predict
+    path = model.path and (
+        model.path.parameter,
+        Lazy(predict) if isinstance(predict, str) else predict,
+    )
     return Definition([model.regressor, model.classifier, model.inputs, path])
 
 

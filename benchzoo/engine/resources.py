@@ -5,6 +5,8 @@ from pathlib import Path
 import loky
 import psutil
 
+MEMORY_SHARE = 0.8
+"""Of the usable memory, for the workers together."""
 BYTES_PER_WORKER = 1_000_000_000
 _CGROUPS = Path("/sys/fs/cgroup")
 
@@ -25,4 +27,4 @@ def usable_memory() -> int:
 
 
 def default_jobs() -> int:
-    return max(1, min(loky.cpu_count(), usable_memory() // BYTES_PER_WORKER))
+    return max(1, min(loky.cpu_count(), int(MEMORY_SHARE * usable_memory() / BYTES_PER_WORKER)))

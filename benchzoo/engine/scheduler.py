@@ -6,9 +6,13 @@ Timing decides only when and where a job runs, never what a flow is told.
 import heapq
 import itertools
 import math
+import signal
+import threading
 import time
+from bisect import insort
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -21,7 +25,12 @@ from benchzoo.engine.workers import Batch, Lost, Workers
 from benchzoo.text import duration
 
 BATCH_SECONDS = 0.25
+BATCH_SECONDS_PER_WORKER = 0.01
+"""Many workers get longer batches, so that the coordinator sends at most 100 a second."""
 SHORTEST_BATCH_SECONDS = 0.01
+SECONDS_BETWEEN_COMMITS = 0.2
+CRASHES_TO_BLAME, LOSSES_TO_BLAME = 2, 6
+"""Of workers that were running a job, and of those that merely had it. Workers get killed too."""
 GRACE_SECONDS = 1.0
 """How long a job may run past a deadline. Replacing its worker would cost as much."""
 
@@ -35,8 +44,18 @@ class _Node:
     answers: list[Any] = field(default_factory=list)
     waiting: int = 0
     children: list["_Node"] = field(default_factory=list)
-    failures: list[tuple[Job, Failure]] = field(default_factory=list)
+    jobs: Sequence[Job] = ()
+    failed_slots: list[int] = field(default_factory=list)
     is_over: bool = False
+
+    def earlier_failure(self, slot: int) -> Failure | None:
+        """Of the same candidate. Only earlier jobs count: those run whatever the timing."""
+        job = self.jobs[slot]
+        for failed in self.failed_slots:
+            other = self.jobs[failed]
+            if failed < slot and other.model == job.model and other.params == job.params:
+                return self.answers[failed]
+        return None
 
 
 @dataclass(eq=False)
@@ -47,8 +66,8 @@ class _Ticket:
     job: Job
     key: str
     rank: tuple[int, float, int]
-    goes_alone: bool = False
-    has_crashed: bool = False
+    crashes: int = 0
+    losses: int = 0
 
     def __lt__(self, other: "_Ticket") -> bool:
         return self.rank < other.rank
@@ -66,19 +85,24 @@ class Scheduler:
         self._seconds_per_row: dict[tuple[str, type], float] = {}
         self._ages: WeakKeyDictionary[Context, int] = WeakKeyDictionary()
         self._counter = itertools.count()
+        self._committed = 0.0
 
     def run(self, flow: Flow[T]) -> T:
         root = _Node(flow)
         try:
-            self._step(root, None)
-            while not root.is_over:
-                if self._ready:
-                    node = self._ready.popleft()
-                    self._step(node, node.answers)
-                if not root.is_over:
-                    self._exchange()
+            with _interrupts_held() as interrupted:
+                self._step(root, None)
+                while not root.is_over and not interrupted.is_set():
+                    if self._ready:
+                        node = self._ready.popleft()
+                        self._step(node, node.answers)
+                    if not root.is_over:
+                        self._exchange()
         finally:
             self.workers.abandon()
+        self.store.commit()
+        if interrupted.is_set():
+            raise KeyboardInterrupt
         return root.answers[0]
 
     def _exchange(self) -> None:
@@ -90,7 +114,9 @@ class Scheduler:
             self._receive(self._running.pop(batch), results)
         if ended:
             self._dispatch()
+        if time.monotonic() - self._committed >= SECONDS_BETWEEN_COMMITS:
             self.store.commit()
+            self._committed = time.monotonic()
         self.on_progress()
 
     def _step(self, node: _Node, answer: Any) -> None:
@@ -104,7 +130,8 @@ class Scheduler:
                 self._answer(node.parent, node.slot, stop.value)
             return
         count = len(request.jobs if isinstance(request, Work) else request.flows)
-        node.answers, node.waiting, node.children, node.failures = [None] * count, count, [], []
+        node.answers, node.waiting, node.children = [None] * count, count, []
+        node.jobs, node.failed_slots = request.jobs if isinstance(request, Work) else (), []
         if not count:
             self._ready.append(node)
         elif isinstance(request, Work):
@@ -134,6 +161,8 @@ class Scheduler:
         node.answers[slot] = answer
         node.waiting -= 1
         if not node.waiting:
+            if node.failed_slots:
+                node.answers = [node.earlier_failure(i) or a for i, a in enumerate(node.answers)]
             self._timed.pop(node, None)
             self._ready.append(node)
 
@@ -165,13 +194,14 @@ class Scheduler:
         """Jobs of one context, for about BATCH_SECONDS, leaving other workers their share."""
         tickets: list[_Ticket] = []
         share, seconds = math.ceil(len(self._queue) / (self.workers.count + 1)), 0.0
+        longest = max(BATCH_SECONDS, BATCH_SECONDS_PER_WORKER * self.workers.count)
         while self._queue:
             ticket = self._queue[0]
             if self._is_moot(ticket):
                 heapq.heappop(self._queue)
                 continue
             seconds += self._expected_seconds(ticket)
-            allowed = BATCH_SECONDS if len(tickets) < share else SHORTEST_BATCH_SECONDS
+            allowed = longest if len(tickets) < share else SHORTEST_BATCH_SECONDS
             if tickets and (seconds > allowed or ticket.context is not tickets[0].context):
                 break
             tickets.append(heapq.heappop(self._queue))
@@ -180,15 +210,13 @@ class Scheduler:
     def _is_moot(self, ticket: _Ticket) -> bool:
         if ticket.node.is_over:
             return True
-        for job, failure in ticket.node.failures:
-            if (job.model, job.params) == (ticket.job.model, ticket.job.params):
-                self._answer(ticket.node, ticket.slot, failure)
-                return True
-        return False
+        if failure := ticket.node.earlier_failure(ticket.slot):
+            self._answer(ticket.node, ticket.slot, failure)
+        return failure is not None
 
     def _expected_seconds(self, ticket: _Ticket) -> float:
         rate = self._seconds_per_row.get((ticket.job.model, type(ticket.job)))
-        if rate is None or ticket.goes_alone:
+        if rate is None or ticket.crashes or ticket.losses:
             return math.inf
         return rate * ticket.context.training_rows(ticket.job) + 1e-4
 
@@ -211,20 +239,42 @@ class Scheduler:
             self._settle(ticket, result)
 
     def _recover(self, tickets: list[_Ticket], lost: Lost) -> None:
-        """Blame a job only when it was alone; for a crash, twice, since workers get killed too."""
-        first = tickets[0]
-        if len(tickets) == 1 and lost.timed_out:
-            reason = f"a fit took over {duration(self._limit(first))}; raise --fit-timeout"
-            self._settle(first, Failure("timeout", reason, cost_a_worker=True))
-        elif len(tickets) == 1 and first.has_crashed:
-            self._settle(first, Failure("failed", lost.reason, cost_a_worker=True))
-        else:
-            for ticket in tickets:
-                ticket.goes_alone, ticket.has_crashed = True, len(tickets) == 1
+        """Fail the job that is to blame, if one is, and queue the others again."""
+        for position, ticket in enumerate(tickets):
+            ticket.crashes += position == lost.job
+            ticket.losses += lost.job is None
+            if position == lost.job and lost.timed_out:
+                reason = f"a fit took over {duration(self._limit(ticket))}; raise --fit-timeout"
+                self._settle(ticket, Failure("timeout", reason, cost_a_worker=True))
+            elif ticket.crashes >= CRASHES_TO_BLAME or ticket.losses >= LOSSES_TO_BLAME:
+                self._settle(ticket, Failure("failed", lost.reason, cost_a_worker=True))
+            else:
                 heapq.heappush(self._queue, ticket)
 
     def _settle(self, ticket: _Ticket, result: Result) -> None:
         if not ticket.node.is_over:
             if isinstance(result, Failure):
-                ticket.node.failures.append((ticket.job, result))
+                insort(ticket.node.failed_slots, ticket.slot)
             self._answer(ticket.node, ticket.slot, result)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[threading.Event]:
+    """Note a first Ctrl-C instead of raising it, so that no flow is left halfway through a step."""
+    interrupted = threading.Event()
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    is_ours = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    if is_ours:
+        signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        if is_ours:
+            signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -35,6 +35,7 @@ class Store:
 
     def __init__(self, path: Path | None = None, writable: bool = True) -> None:
         self.path, self.writable = path, writable
+        self._has_written = False
         with self._explained():
             self._db = sqlite3.connect(path or "", timeout=0.2 if writable else 2)
         try:
@@ -62,10 +63,21 @@ class Store:
             )
         if owner != _APPLICATION_ID and (tables or not self.writable):
             raise UnreadableStoreError(f"{self.path} is damaged, or is no benchzoo store")
-        if self.writable:
+        if self.writable and not tables:
+            self._db.executescript(_SCHEMA)
+
+    def _begin_writing(self) -> None:
+        """Not on opening, so that a run that is refused leaves the file as it was."""
+        if not self._has_written:
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            if not tables:
-                self._db.executescript(_SCHEMA)
+            self._has_written = True
+
+    def verify(self) -> None:
+        """Read the whole file, and raise if its structure is damaged."""
+        with self._explained():
+            (verdict,) = self._db.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            raise self._damaged("its pages are inconsistent")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -85,7 +97,7 @@ class Store:
                 raise InputError(f"cannot open {where}: {error}") from None
             raise self._damaged(error) from None
 
-    def _damaged(self, cause: Exception) -> UnreadableStoreError:
+    def _damaged(self, cause: object) -> UnreadableStoreError:
         return UnreadableStoreError(
             f"{self.path} is damaged ({cause}); compare again with --overwrite or another --out"
         )
@@ -97,14 +109,18 @@ class Store:
             raise self._damaged(error) from None
 
     def result(self, key: str) -> Done | None:
+        """A trial whose bytes are damaged counts as not done, and so is fitted again."""
         with self._explained():
             row = self._db.execute(
                 "SELECT value, seconds FROM trials WHERE key = ?", [key]
             ).fetchone()
-        return row and Done(self._decoded(row[0]), row[1])
+        with suppress(UnreadableStoreError):
+            return row and Done(self._decoded(row[0]), row[1])
+        return None
 
     def add_result(self, key: str, done: Done) -> None:
         with self._explained():
+            self._begin_writing()
             row = key, done.seconds, encode(done.value)
             self._db.execute("INSERT OR REPLACE INTO trials VALUES (?, ?, ?)", row)
 
@@ -118,6 +134,7 @@ class Store:
     def replace_documents(self, documents: dict[str, Any], prefix: str) -> None:
         """Replace, in one step, all whose names start with `prefix`."""
         with self._explained(), self._db:
+            self._begin_writing()
             self._db.execute("DELETE FROM documents WHERE instr(name, ?) = 1", [prefix])
             for name, value in documents.items():
                 blob = memoryview(encode(value))
@@ -136,7 +153,7 @@ class Store:
             self._db.commit()
 
     def close(self) -> None:
-        if self.writable:
+        if self._has_written:
             # Out of WAL mode it is one file, which opens on a read-only disk. If this fails, the
             # log stays beside it and nothing is lost.
             with suppress(sqlite3.Error):

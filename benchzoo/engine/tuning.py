@@ -166,6 +166,10 @@ class ModelRace:
         return *keys, index
 
     def _propose(self, most: int) -> bool:
+        # Each of these took a timeout or a crash, so no more of the kind are drawn.
+        costly = [c for c in self.candidates if c.failure and c.failure.cost_a_worker]
+        if len(costly) >= MOST_STRIKES:
+            self.search.is_exhausted = True
         if self.search.is_exhausted:
             return False
         losses = [math.inf if c.trial_loss is None else c.trial_loss for c in self.candidates]

@@ -1,14 +1,29 @@
 """What the scheduler asks of a set of workers, local or on a cluster."""
 
-import time
+import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from contextlib import suppress
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Self, TypeVar
 
 if TYPE_CHECKING:
     from benchzoo.engine.jobs import Job, Result
     from benchzoo.engine.problem import Context
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A batch on its way to a worker."""
+
+    context_id: str
+    live_ids: Collection[str]
+    jobs: list[bytes]
+    """Pickled one by one, so that a job that a worker cannot load fails alone."""
+    limits: list[float]
 
 
 @dataclass(eq=False)
@@ -17,11 +32,10 @@ class Batch:
     jobs: list["Job"]
     limits: list[float]
     """Seconds that each job may take. The worker ends itself past that."""
-    sent: float = field(default_factory=time.monotonic)
 
-    @property
-    def has_overrun(self) -> bool:
-        return time.monotonic() - self.sent >= min(self.limits)
+    def request(self, live_ids: Collection[str]) -> Request:
+        jobs = [pickle.dumps(job) for job in self.jobs]
+        return Request(self.context.id, live_ids, jobs, self.limits)
 
 
 @dataclass(frozen=True)
@@ -29,10 +43,26 @@ class Lost:
     """The worker died during a batch."""
 
     reason: str
+    job: int | None
+    """The position of the job that was running, if one is known to have been."""
     timed_out: bool = False
 
 
+Ended = tuple[Batch, "list[Result] | Lost"]
+
+
+def drain(queue: SimpleQueue[T], seconds: float) -> list[T]:
+    """All that the queue holds, waiting up to `seconds` for the first."""
+    items = []
+    with suppress(Empty):
+        items.append(queue.get(timeout=seconds))
+    return items + [queue.get() for _ in range(queue.qsize())]
+
+
 class Workers(ABC):
+    def prepare(self, packages: Collection[str]) -> None:  # noqa: B027 - nothing to do locally
+        """Before a run whose models use these further packages."""
+
     @property
     @abstractmethod
     def count(self) -> int:
@@ -53,7 +83,7 @@ class Workers(ABC):
         """Start a batch. Workers may forget every context that is not in `live_ids`."""
 
     @abstractmethod
-    def collect(self, seconds: float) -> list[tuple[Batch, "list[Result] | Lost"]]:
+    def collect(self, seconds: float) -> list[Ended]:
         """The batches that have ended, waiting up to `seconds` for the first."""
 
     @abstractmethod

@@ -12,10 +12,10 @@ from benchzoo.analysis.estimate import Estimator
 from benchzoo.analysis.importance import Explainer
 from benchzoo.analysis.leaderboard import retained_models
 from benchzoo.data.task import Task
-from benchzoo.engine.definition import versions
 from benchzoo.engine.flow import Flow, Together, results_of
 from benchzoo.engine.jobs import Done, Failure, Trial
 from benchzoo.engine.problem import Context
+from benchzoo.engine.software import versions
 from benchzoo.engine.tuning import ModelRace, Rules
 from benchzoo.errors import InputError
 from benchzoo.metrics import Array, Metric
@@ -167,7 +167,7 @@ class Comparing:
             status="complete" if own_depth == depth else "stopped",
             reason=reason,
             params=candidate.params,
-            path_parameter=model.path and model.path.parameter,
+            path_parameter=model.path.parameter if model.path else None,
             path_value=candidate.values[value],
             scores=candidate.scores(own_depth)[:, value],
             predictions=candidate.predictions(np.array([value]), own_depth)[0],
