@@ -73,7 +73,7 @@ class Comparison:
 
     @property
     def beats_baseline(self) -> bool | None:
-        return self.estimate and self.estimate.beats_baseline
+        return self.estimate.beats_baseline if self.estimate else None
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
@@ -124,7 +124,8 @@ class Comparison:
         return sorted([*self.record.notes, *self._other_rule_notes()], key=lambda n: not n.urgent)
 
     def _other_rule_notes(self) -> list[Note]:
-        record, own_rule, notes = self.record, self.record.options.get("retain", "iqr"), []
+        record, own_rule = self.record, self.record.options.get("retain", "iqr")
+        notes: list[Note] = []
         if self.retain == own_rule:
             return notes
         possible = retention.contenders(
@@ -216,7 +217,8 @@ class Comparison:
 
     def __repr__(self) -> str:
         target, count = self.record.task.outcome.name, len(self.record.models)
-        return f"<Comparison of {count} models for {target!r}: best {self.best}, {len(self.retained)} retained>"
+        found = f"best {self.best}, {len(self.retained)} retained"
+        return f"<Comparison of {count} models for {target!r}: {found}>"
 
     def _entry(self, model: str | None) -> ModelRecord:
         entries = {m.name.casefold(): m for m in (*self.record.models, self.record.ensemble) if m}
@@ -246,7 +248,7 @@ class Comparison:
         return unfitted(self.record, self._entry(model), registry or self.registry, split)
 
     def fit(self, model: str | None = None, registry: Any = None) -> "Pipeline":
-        """The best model, a named one or "ensemble", refitted on all rows. It takes the raw table."""
+        """The best model, a named one or "ensemble", refitted on all rows of the raw table."""
         from benchzoo.refitting import fitted
 
         return fitted(self.record, self._entry(model), registry or self.registry)
@@ -259,7 +261,7 @@ class Comparison:
         registry: Any = None,
         **reading: str | None,
     ) -> pd.DataFrame:
-        """One row per row of `data`, a table or a file. `reading` takes `compare`'s reading options."""
+        """One row per row of `data`, a table or a file. `reading` takes the reading options."""
         from benchzoo import refitting
         from benchzoo.data.roles import read_like
 

@@ -51,7 +51,7 @@ def declaration(entry: ModelRecord, registry: Any) -> Model:
 
 def unfitted(record: Record, entry: ModelRecord, registry: Any, split: SplitName) -> Pipeline:
     task, history, seed = record.task, record.task.history, record.options.get("seed", 0)
-    members = []
+    members: list[tuple[Any, str, float]] = []
     for member, weight in members_of(record, entry):
         model = declaration(member, registry)
         if reason := model.needs.missing_library():

@@ -106,64 +106,163 @@ def _switch(group: str, help: str, default: bool) -> Any:
     return _option(group, "", help, bool, default)
 
 
-# fmt: off
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    target: tuple[str, ...] = _list("outcome", "COLUMN", "the column to predict; repeat it for a study")
-    task: str | None = _option("outcome", "TASK", "regression or classification (default: inferred)", _one_of("regression", "classification"))
-    positive: str | None = _option("outcome", "LABEL", "the positive one of two classes (default: the last in sorted order)")
-    metric: Any = _option("outcome", "NAME", "rmse, mae, r2, brier, roc_auc, log_loss, accuracy, balanced_accuracy or correlation (default: rmse or brier)", _path_or_object)
+    target: tuple[str, ...] = _list(
+        "outcome", "COLUMN", "the column to predict; repeat it for a study"
+    )
+    task: str | None = _option(
+        "outcome",
+        "TASK",
+        "regression or classification (default: inferred)",
+        _one_of("regression", "classification"),
+    )
+    positive: str | None = _option(
+        "outcome", "LABEL", "the positive one of two classes (default: the last in sorted order)"
+    )
+    metric: Any = _option(
+        "outcome",
+        "NAME",
+        "rmse, mae, r2, brier, roc_auc, log_loss, accuracy, balanced_accuracy or correlation "
+        "(default: rmse or brier)",
+        _path_or_object,
+    )
 
     drop: tuple[str, ...] = _list("reading", "A,B", "columns that are no predictors")
-    keep: tuple[str, ...] = _list("reading", "A,B", "columns to use even if they look like identifiers or leaks")
-    categorical: tuple[str, ...] = _list("reading", "A,B", "number columns that hold category codes")
+    keep: tuple[str, ...] = _list(
+        "reading", "A,B", "columns to use even if they look like identifiers or leaks"
+    )
+    categorical: tuple[str, ...] = _list(
+        "reading", "A,B", "number columns that hold category codes"
+    )
     sheet: str | None = _option("reading", "NAME", "the sheet of a workbook")
     encoding: str | None = _option("reading", "NAME", "the text encoding, such as cp1252")
     separator: str | None = _option("reading", "CHAR", "what separates the fields")
     decimal: str | None = _option("reading", "CHAR", "the decimal mark, . or ,")
-    date_format: str | None = _option("reading", "FORMAT", "how dates are written, such as %d/%m/%Y")
+    date_format: str | None = _option(
+        "reading", "FORMAT", "how dates are written, such as %d/%m/%Y"
+    )
 
-    models: tuple[str, ...] = _list("models", "A,B", "names, caret aliases or family:NAME (default: all)", _names)
-    exclude: tuple[str, ...] = _list("models", "A,B", "models to leave out, written the same way", _names)
-    registry: Any = _option("models", "FILE.py", "a file that defines `registry`, which replaces the built-in one", _path_or_object)
-    preset: str = _option("models", "NAME", "quick, standard or full", _one_of(*PRESETS), "standard")
-    candidates: int | None = _option("models", "N", "candidates per model; 1 means its defaults, with its whole path", _whole(1, 1000))
-    select: str = _option("models", "RULE", "best, or one-se for the simplest candidate within one standard error", _one_of("best", "one-se"), "best")
+    models: tuple[str, ...] = _list(
+        "models", "A,B", "names, caret aliases or family:NAME (default: all)", _names
+    )
+    exclude: tuple[str, ...] = _list(
+        "models", "A,B", "models to leave out, written the same way", _names
+    )
+    registry: Any = _option(
+        "models",
+        "FILE.py",
+        "a file that defines `registry`, which replaces the built-in one",
+        _path_or_object,
+    )
+    preset: str = _option(
+        "models", "NAME", "quick, standard or full", _one_of(*PRESETS), "standard"
+    )
+    candidates: int | None = _option(
+        "models",
+        "N",
+        "candidates per model; 1 means its defaults, with its whole path",
+        _whole(1, 1000),
+    )
+    select: str = _option(
+        "models",
+        "RULE",
+        "best, or one-se for the simplest candidate within one standard error",
+        _one_of("best", "one-se"),
+        "best",
+    )
 
     folds: int | None = _option("k-fold", "K", "folds per repeat (default: 10)", _whole(2, 10_000))
-    repeats: int | None = _option("k-fold", "R", "repeats (default: 10, fewer above 1,500 rows)", _whole(1, 1000))
-    group: str | None = _option("k-fold", "COLUMN", "rows that share a value stay on one side of every split")
-    folds_file: Any = _option("k-fold", "FILE", "your own folds: a row per data row, a column per repeat", _path_or_object)
+    repeats: int | None = _option(
+        "k-fold", "R", "repeats (default: 10, fewer above 1,500 rows)", _whole(1, 1000)
+    )
+    group: str | None = _option(
+        "k-fold", "COLUMN", "rows that share a value stay on one side of every split"
+    )
+    folds_file: Any = _option(
+        "k-fold", "FILE", "your own folds: a row per data row, a column per repeat", _path_or_object
+    )
 
-    time: str | None = _option("rolling origin", "COLUMN", "orders the rows; models train on the past only")
-    initial: int | None = _option("rolling origin", "N", "rows of the first training set (default: a third)", _whole(2))
-    assess: int | None = _option("rolling origin", "N", "rows of each assessment window (default: 5 or more)", _whole(1))
-    skip: int | None = _option("rolling origin", "N", "origins to pass over (default: windows adjoin)", _whole(0))
-    window: bool | int = _option("rolling origin", "N", "slide a training set of N rows (default: --initial) instead of growing it", _window, False, nargs="?", const=True)
-    gap: int = _option("rolling origin", "N", "rows left out between training and assessment", _whole(0), 0)
+    time: str | None = _option(
+        "rolling origin", "COLUMN", "orders the rows; models train on the past only"
+    )
+    initial: int | None = _option(
+        "rolling origin", "N", "rows of the first training set (default: a third)", _whole(2)
+    )
+    assess: int | None = _option(
+        "rolling origin", "N", "rows of each assessment window (default: 5 or more)", _whole(1)
+    )
+    skip: int | None = _option(
+        "rolling origin", "N", "origins to pass over (default: windows adjoin)", _whole(0)
+    )
+    window: bool | int = _option(
+        "rolling origin",
+        "N",
+        "slide a training set of N rows (default: --initial) instead of growing it",
+        _window,
+        False,
+        nargs="?",
+        const=True,
+    )
+    gap: int = _option(
+        "rolling origin", "N", "rows left out between training and assessment", _whole(0), 0
+    )
     lead: int = _option("rolling origin", "N", "predict the target N rows ahead", _whole(0), 0)
-    lags: int = _option("rolling origin", "N", "add the N earlier values of the target and the predictors", _whole(0, 1000), 0)
-    panel: str | None = _option("rolling origin", "COLUMN", "names each row's series; all series share one model")
+    lags: int = _option(
+        "rolling origin",
+        "N",
+        "add the N earlier values of the target and the predictors",
+        _whole(0, 1000),
+        0,
+    )
+    panel: str | None = _option(
+        "rolling origin", "COLUMN", "names each row's series; all series share one model"
+    )
 
-    holdout: float | None = _option("holdout", "FRACTION", "a share of rows that takes no part in tuning or selection", _fraction)
+    holdout: float | None = _option(
+        "holdout",
+        "FRACTION",
+        "a share of rows that takes no part in tuning or selection",
+        _fraction,
+    )
     test: Any = _option("holdout", "FILE", "a second table to use as the holdout", _path_or_object)
 
     by: str | None = _option("study", "COLUMN", "one comparison for each value of this column")
-    feature_set: Any = _list("study", "NAME=PATTERN,...", "one comparison for each named set of predictors; * and ? are wildcards", _feature_sets)
+    feature_set: Any = _list(
+        "study",
+        "NAME=PATTERN,...",
+        "one comparison for each named set of predictors; * and ? are wildcards",
+        _feature_sets,
+    )
 
     retain: str = _option("analysis", "RULE", "iqr, overlap or ttest", _one_of(*RULES), "iqr")
-    importance_samples: int | None = _option("analysis", "N", "samples per variable; 0 skips importances (default: 1,000 for the LASSO, 200 for others)", _whole(0, 100_000))
+    importance_samples: int | None = _option(
+        "analysis",
+        "N",
+        "samples per variable; 0 skips importances (default: 1,000 for the LASSO, 200 for others)",
+        _whole(0, 100_000),
+    )
     estimate: bool = _switch("analysis", "skip the honest estimate", True)
     report: bool = _switch("analysis", "write no report.html and no figures", True)
 
-    jobs: int | None = _option("running", "N", "worker processes (default: as many as the CPUs and memory allow)", _jobs)
-    scheduler: Any = _option("running", "ADDRESS", "a Dask scheduler to run the fits on", _path_or_object)
-    budget: float | None = _option("running", "TIME", "end after about this long, such as 10m", _seconds)
-    fit_timeout: float | None = _option("running", "TIME", "kill a fit after this long (default: 60s, more on large tables)", _seconds)
+    jobs: int | None = _option(
+        "running", "N", "worker processes (default: as many as the CPUs and memory allow)", _jobs
+    )
+    scheduler: Any = _option(
+        "running", "ADDRESS", "a Dask scheduler to run the fits on", _path_or_object
+    )
+    budget: float | None = _option(
+        "running", "TIME", "end after about this long, such as 10m", _seconds
+    )
+    fit_timeout: float | None = _option(
+        "running",
+        "TIME",
+        "kill a fit after this long (default: 60s, more on large tables)",
+        _seconds,
+    )
     seed: int = _option("running", "N", "the seed of every random choice", _whole(0, 2**32 - 1), 0)
     out: Any = _option("running", "DIR", "the run folder (default: reports/DATA-TARGET)", os.fspath)
     overwrite: bool = _switch("running", "replace a different run in --out", False)
-    # fmt: on
 
     @classmethod
     def checked(cls, options: Mapping[str, Any]) -> "Settings":

@@ -4,6 +4,7 @@ import json
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -31,3 +32,26 @@ def _load(name):
 def table(name):
     """A public table: concrete, penguins, meats, chem_proc_yield, stroke or bfi."""
     return _load(name).copy()
+
+
+def linear_table(n=120, p=4, noise=1.0, seed=0, classes=0):
+    """y depends on x0 and, half as much, on x1."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(n, p))).add_prefix("x")
+    y = 2 * frame["x0"] + frame["x1"] + noise * rng.normal(size=n)
+    return frame.assign(
+        y=pd.qcut(y, classes, labels=list("abcdef"[:classes])).astype(str) if classes else y
+    )
+
+
+def noise_table(n, p, seed=0, classes=0):
+    frame = linear_table(n, p, seed=seed, classes=classes)
+    return frame.assign(y=np.random.default_rng(seed + 1).permutation(frame["y"]))
+
+
+def note_codes(result):
+    return [note.code for note in result.notes]
+
+
+def board(result):
+    return result.leaderboard.set_index("model")

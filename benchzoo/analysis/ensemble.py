@@ -27,9 +27,7 @@ def blend(record: Record, metric: Metric, names: list[str]) -> ModelRecord:
     """Its scores come from weights that the scored rows took no part in."""
     plan, task, members = record.plan, record.task, [record.model(name) for name in names]
     rows, bounds = plan.tested_rows(len(plan.splits)), plan.bounds()
-    part_of = np.zeros(len(task.y), dtype=np.int64)
-    for number, block in enumerate(plan.blocks(10)):
-        part_of[plan.split(("merged", *block)).test] = number
+    part_of = plan.block_numbers(plan.blocks(10), len(task.y))
     parts = [part_of[rows] == number for number in np.unique(part_of[rows])]
     predictions = np.array([member.predictions for member in members])
     errors = predictions - perfect_prediction(task.y[rows], task.n_classes)

@@ -6,15 +6,13 @@ a nested choice.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from itertools import combinations
-from math import comb
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
-from benchzoo.engine.flow import Flow, Work
-from benchzoo.engine.jobs import Done, Trial
+from benchzoo.analysis.nested import NestedChoice
+from benchzoo.engine.flow import Flow
 from benchzoo.engine.tuning import ModelRace
 from benchzoo.hashing import random_stream
 from benchzoo.metrics import Array, Metric, perfect_prediction
@@ -24,10 +22,6 @@ from benchzoo.resampling.bootstrap import draw_weights, units_of
 FEWEST_UNITS = 5
 NOTABLE_OPTIMISM = 0.1
 """In standard deviations of the bootstrap scores."""
-NESTED_SHARE = 0.18
-"""Of the race's work, counted from the models' declared costs and never from the clock."""
-NESTED_ALLOWANCE_MS = 800
-OVERHEAD_MS = 2
 
 
 @dataclass(frozen=True)
@@ -50,6 +44,8 @@ class Draws:
         if self.units < 3 or not len(defined):
             return np.nan, np.nan
         offsets = metric.sign * (np.quantile(defined, [0.025, 0.975]) - defined.mean())
+        if metric.bounds[0] == 0 and not metric.greater_is_better and defined.mean():
+            offsets *= value / defined.mean()  # An error's spread is in proportion to its size.
         offsets *= stdtrit(self.units - 1, 0.975) / ndtri(0.975)
         if not np.ptp(offsets) and metric.bounds == (0, 1):
             offsets = np.array([-3, 3]) / self.units  # No error seen: the rule of three.
@@ -84,14 +80,16 @@ class Estimator:
             return estimate
         if not self._optimism > NOTABLE_OPTIMISM * np.nanstd(self._draws.chosen):
             return estimate
-        optimism = yield from self._nested(contenders)
+        others = [m for m in self.record.scored if m.name in contenders and m is not self.best]
+        choice = NestedChoice(self.record, self.metric, [self.best, *others], self.races)
+        optimism = yield from choice.optimism()
         return estimate if np.isnan(optimism) else self._corrected(optimism, "nested")
 
     def _loss(self, y: Array, predictions: Array, weights: Array | None = None) -> Array:
         return self.metric.sign * self.metric.score(y, predictions, weights)
 
     def _levelled(self, model: ModelRecord, predictions: Array) -> Array:
-        """The baseline differs between folds, which a pooled AUC would take for (negative) skill."""
+        """The baseline differs between folds, which a pooled AUC would take for skill."""
         if self.metric.ranks_only and model.name == "baseline":
             return np.broadcast_to(predictions.mean(axis=0), predictions.shape)
         return predictions
@@ -153,7 +151,7 @@ class Estimator:
         return np.concatenate([fixed, kept])
 
     def _bbc(self) -> tuple[Draws, float]:
-        """Choose on each bootstrap draw, and score the choice on the rows that it left out."""
+        """Choose on each bootstrap draw, and score the choice on the rows left out."""
         pool = self._pool()
         weights, units = self._weights(self.rows, pool[0])
         inside = np.array([self._loss(self.y, predictions, weights) for predictions in pool])
@@ -165,89 +163,3 @@ class Estimator:
         excess = chosen - self._loss(self.y, pool[0], outside)
         optimism = 0.0 if np.isnan(excess).all() else float(np.nanmean(excess))
         return Draws(chosen, baselines, units), optimism
-
-    def _nested_design(self, contenders: set[str]) -> tuple[list[list[int]], list[ModelRecord]]:
-        """Ten blocks if every finalist can afford them; else five, for the best and the cheapest."""
-        rows = self.plan.training_rows[0]
-        cost = {name: race.model.cost + OVERHEAD_MS for name, race in self.races.items()}
-        spent = sum(cost[name] * race.rows_fitted / rows for name, race in self.races.items())
-        budget = NESTED_SHARE * spent + NESTED_ALLOWANCE_MS / max(0.5, rows / 1000)
-        finalists = sorted(
-            (
-                model
-                for model in self.record.scored
-                if model.name in contenders or model.is_baseline
-            ),
-            key=lambda model: (model is not self.best, cost[model.name]),
-        )
-        totals = np.cumsum([cost[model.name] for model in finalists])
-        blocks = self.plan.blocks(10 if totals[-1] * comb(min(10, self.depth), 2) <= budget else 5)
-        affordable = np.sum(totals * comb(len(blocks), 2) <= budget)
-        return blocks, finalists[: max(affordable, 2 + len(self.baselines))]
-
-    def _nested(self, contenders: set[str]) -> Flow[float]:
-        """For each block of folds, choose by fits that never saw it; then score that choice on it."""
-        blocks, finalists = self._nested_design(contenders)
-        pairs = list(combinations(range(len(blocks)), 2))
-        splits = [("merged", *blocks[a], *blocks[b]) for a, b in pairs]
-        block_of = np.empty(len(self.task.y), dtype=np.int64)
-        for number, block in enumerate(blocks):
-            block_of[self.plan.split(("merged", *block)).test] = number
-        tests = [self.plan.split(split).test for split in splits]
-        entries = []
-        for model in finalists:
-            candidate = self.races[model.name].chosen(len(model.scores))[0]
-            entries.append((model, candidate, candidate.scored_throughout(self.depth)))
-        jobs = [
-            Trial(model.name, model.params, [candidate.values[i] for i in values], (split,))
-            for split in splits
-            for model, candidate, values in entries
-        ]
-        results = yield Work(self.races[self.best.name].rules.context, jobs)
-
-        inner_losses, outer = [], []
-        for index, (model, candidate, values) in enumerate(entries):
-            own = results[index :: len(entries)]
-            if all(isinstance(result, Done) for result in own):
-                inner = [result.value["predictions"] for result in own]
-                inner_losses.append(self._inner_losses(model, inner, pairs, tests, block_of))
-                outer += [
-                    self._levelled(model, p) for p in candidate.predictions(values, self.depth)
-                ]
-        if not outer:
-            return np.nan
-        choices = np.nan_to_num(np.hstack(inner_losses), nan=np.inf).argmin(axis=1)
-        nested = np.array(outer)[choices[block_of[self.rows]], np.arange(len(self.rows))]
-        return self._nested_loss(nested, block_of[self.rows]) - self._nested_loss(
-            self._own(self.best), block_of[self.rows]
-        )
-
-    def _nested_loss(self, predictions: Array, blocks: Array) -> float:
-        if not self.metric.ranks_only:
-            return float(self._loss(self.y, predictions))
-        # Different models' predictions are not on one scale, so ranks count within a block only.
-        parts = [
-            self._loss(self.y[blocks == b], predictions[blocks == b]) for b in np.unique(blocks)
-        ]
-        return self.metric.sign * replace(self.metric, fisher=False).mean(
-            self.metric.sign * np.array(parts)
-        )
-
-    def _inner_losses(
-        self,
-        model: ModelRecord,
-        inner: list[Array],
-        pairs: list[tuple[int, int]],
-        tests: list[Array],
-        block_of: Array,
-    ) -> Array:
-        """Blocks × values: the loss on all other blocks, of fits that left this block out too."""
-        losses = []
-        for block in range(pairs[-1][1] + 1):
-            parts = [
-                (i, block_of[tests[i]] != block) for i, pair in enumerate(pairs) if block in pair
-            ]
-            y = self.task.y[np.concatenate([tests[i][other] for i, other in parts])]
-            predictions = np.concatenate([inner[i][:, other] for i, other in parts], axis=1)
-            losses.append(self._loss(y, np.array([self._levelled(model, p) for p in predictions])))
-        return np.array(losses)

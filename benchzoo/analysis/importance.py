@@ -1,13 +1,21 @@
 """Which variables the retained models rely on, on one scale."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benchzoo.analysis.coefficients import (
+    COEFFICIENT_COLUMNS,
+    PATH_COLUMNS,
+    by_variable,
+    coefficient_tables,
+)
+from benchzoo.analysis.dependence import DEPENDENCE_COLUMNS, dependence_jobs, dependence_table
 from benchzoo.analysis.differences import paired
-from benchzoo.analysis.probes import Coefficients, Dependence, Permutations
+from benchzoo.analysis.probes import Coefficients, Permutations
 from benchzoo.data.preparation import Preparation
 from benchzoo.engine.flow import Flow, Together, results_of
 from benchzoo.engine.jobs import Done, Failure, Job
@@ -24,32 +32,14 @@ ALWAYS_DESCRIBED = (LASSO, "biscwit")
 LASSO_SAMPLES, OTHER_SAMPLES = 1000, 200
 MOST_VARIABLES, SHORTLIST = 100, 50
 PREDICTIONS_PER_FITTED_ROW = 0.25
-CURVE_MODELS, CURVE_VARIABLES, CURVE_POINTS, CURVE_ROWS = 4, 6, 13, 60
 
 STATISTICS = ["mean", "low", "q1", "median", "q3", "high"]
-COLUMNS = {
-    "importances": ["model", "variable", *STATISTICS, "relevant", "coefficient"],
-    "coefficients": ["model", "variable", "term", "class", "coefficient", "standardised"],
-    "penalty_path": [
-        "penalty",
-        "chosen",
-        "variable",
-        "term",
-        "class",
-        "coefficient",
-        "standardised",
-    ],
-    "dependence": ["model", "variable", "value", "level", "class", "prediction"],
-}
-_ALL = (("all",),)
-
-
-def _table(name: str, rows: list[tuple]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=COLUMNS[name])
+COLUMNS = ["model", "variable", *STATISTICS, "relevant", "coefficient"]
 
 
 def no_explanations() -> Explanations:
-    return Explanations(*(_table(name, []) for name in COLUMNS))
+    layouts = COLUMNS, COEFFICIENT_COLUMNS, PATH_COLUMNS, DEPENDENCE_COLUMNS
+    return Explanations(*(pd.DataFrame(columns=columns) for columns in layouts))
 
 
 def shares(importances: pd.DataFrame) -> pd.DataFrame:
@@ -90,22 +80,31 @@ class Explainer:
         shortlist = self._shortlist() if explained else np.empty(0)
         jobs: list[Job] = [self._permutations(model, samples, shortlist) for model in explained]
         jobs += [
-            Coefficients(model.name, model.params, self._described_values(model, samples), _ALL)
+            Coefficients(
+                model.name, model.params, self._described_values(model, samples), (("all",),)
+            )
             for model in models
             if model.family in ("linear", "custom")
         ]
         results = yield from self._run(jobs, deadline)
-        described = {job.model: (job, value) for job, value in results if type(job) is Coefficients}
-        coefficients, penalty_path = self._coefficient_tables(described)
+        described = [(job, value) for job, value in results if isinstance(job, Coefficients)]
+        coefficients, penalty_path = coefficient_tables(self.record, described)
         if samples == 0:
-            return Explanations(
-                _table("importances", []), coefficients, penalty_path, _table("dependence", [])
+            return replace(no_explanations(), coefficients=coefficients)
+        permuted = {job.model: value for job, value in results if isinstance(job, Permutations)}
+        rows = [
+            row
+            for model in models
+            for row in self._rows(
+                model.name, permuted.get(model.name), by_variable(coefficients, model.name)
             )
-        permuted = {job.model: value for job, value in results if type(job) is Permutations}
-        importances = self._importance_table(models, permuted, coefficients)
+        ]
+        importances = pd.DataFrame(rows, columns=COLUMNS)
         self._remark(models, explained, importances)
-        leaders = [model for model in explained if model.name in self.retained][:CURVE_MODELS]
-        dependence = yield from self._dependence(leaders, importances, deadline)
+        leaders = [model for model in explained if model.name in self.retained]
+        jobs = dependence_jobs(self.problem, leaders, leading_variables(importances, self.retained))
+        curves = yield from self._run(jobs, deadline)
+        dependence = dependence_table(self.problem, self.record.task.outcome.output_labels, curves)
         return Explanations(importances, coefficients, penalty_path, dependence)
 
     def _run(self, jobs: list[Job], deadline: float) -> Flow[list[tuple[Any, dict[str, Any]]]]:
@@ -131,7 +130,7 @@ class Explainer:
         return self.races[model.name].values if is_whole_path else [model.path_value]
 
     def _permutations(self, model: ModelRecord, samples: int | None, shortlist: Array) -> Job:
-        """Sized by the work that the model's race took, so that it stays a small part of the run."""
+        """Sized by the work of the model's race, so that it stays a small part of the run."""
         race, is_lasso = self.races[model.name], model.name == LASSO
         fits = race.rows_fitted / self.plan.training_rows[0]
         blocks = self.plan.blocks(10 if is_lasso or fits >= 100 else 5 if fits >= 40 else 3)
@@ -179,137 +178,46 @@ class Explainer:
             )
         return np.sort(np.argsort(-association, kind="stable")[:SHORTLIST])
 
-    def _class_labels(self) -> list[str]:
-        classes = [str(label) for label in self.record.task.outcome.classes]
-        return classes if len(classes) > 2 else classes[1:] or [""]
-
-    def _coefficient_tables(
-        self, described: dict[str, tuple[Job, dict]]
-    ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        chosen_rows, path_rows, labels = [], [], self._class_labels()
-        for name, (job, found) in described.items():
-            terms = [
-                (self.names[v], t) for v, t in zip(found["variables"], found["terms"], strict=True)
-            ]
-            for value, fit in zip(job.values, found["fits"], strict=True):
-                if fit is None or fit["slopes"].shape[1] != len(labels):
-                    continue
-                rows = [
-                    (
-                        *terms[column],
-                        labels[k],
-                        fit["slopes"][column, k],
-                        fit["standardised"][column, k],
-                    )
-                    for column, k in zip(*np.nonzero(fit["slopes"]), strict=True)
-                ]
-                is_chosen = value == self.record.model(name).path_value
-                if fit["intercepts"] is not None:
-                    rows += [
-                        ("", "(intercept)", c, b, np.nan)
-                        for c, b in zip(labels, fit["intercepts"], strict=True)
-                    ]
-                if is_chosen:
-                    chosen_rows += [(name, *row) for row in rows]
-                if len(job.values) > 1 and fit["penalty"] is not None:
-                    path_rows += [(fit["penalty"], is_chosen, *row) for row in rows]
-        return _table("coefficients", chosen_rows), _table("penalty_path", path_rows)
-
-    def _importance_table(
-        self, models: list[ModelRecord], permuted: dict[str, dict], coefficients: pd.DataFrame
-    ) -> pd.DataFrame:
-        # A category or a date has several terms; the one with the largest effect stands for it.
-        by_size = coefficients.sort_values("standardised", key=abs, kind="stable")
-        largest = {(row.model, row.variable): row.coefficient for row in by_size.itertuples()}
-        with_coefficients, rows = set(coefficients["model"]), []
-        for model in models:
-            found, absent = (
-                permuted.get(model.name),
-                0.0 if model.name in with_coefficients else np.nan,
+    def _rows(self, model: str, found: dict | None, slopes: dict[str, float] | None) -> list[tuple]:
+        """The most important first. A linear model lists every variable, measured or not."""
+        summaries: dict[str, Any] = {}
+        if found and found["everything"] > 0:
+            scaled = found["summary"] / found["everything"]
+            order = np.argsort(-scaled[:, 0], kind="stable")
+            summaries = {self.names[found["variables"][i]]: scaled[i] for i in order}
+        for name in () if slopes is None else (*slopes, *self.names):
+            summaries.setdefault(name, [np.nan] * len(STATISTICS))
+        return [
+            (
+                model,
+                name,
+                *summary,
+                bool(summary[1] > 1e-9),
+                np.nan if slopes is None else slopes.get(name, 0.0),
             )
-            measured: dict[str, Any] = {}
-            if found and found["everything"] > 0:
-                scaled = found["summary"] / found["everything"]
-                measured = {
-                    self.names[found["variables"][i]]: scaled[i]
-                    for i in np.argsort(-scaled[:, 0], kind="stable")
-                }
-            if model.name in with_coefficients:
-                rest = sorted(self.names, key=lambda name: -abs(largest.get((model.name, name), 0)))
-                measured |= {
-                    name: [np.nan] * len(STATISTICS) for name in rest if name not in measured
-                }
-            rows += [
-                (
-                    model.name,
-                    name,
-                    *summary,
-                    bool(summary[1] > 1e-9),
-                    largest.get((model.name, name), absent),
-                )
-                for name, summary in measured.items()
-            ]
-        return _table("importances", rows)
+            for name, summary in summaries.items()
+        ]
 
     def _remark(
         self, models: list[ModelRecord], explained: list[ModelRecord], importances: pd.DataFrame
     ) -> None:
         if weak := [m.name for m in models if not any(m is other for other in explained)]:
-            message = f"A paired test does not show {listed(weak, 5)} to beat the baseline, so there is nothing to explain."
+            message = (
+                f"A paired test does not show {listed(weak, 5)} to beat the baseline, "
+                "so there is nothing to explain."
+            )
             self.notes.append(Note("nothing_to_explain", None, message))
         measured = importances.dropna(subset="mean")
         if (measured.groupby("model").size() < len(self.names)).any():
             message = (
-                f"The table is wide, so models without a linear form were probed on the {SHORTLIST} "
-                f"variables, of {len(self.names):,}, that are most associated with the target."
+                f"The table is wide, so models without a linear form were probed on only "
+                f"the {SHORTLIST} of {len(self.names):,} variables most associated with the target."
             )
             self.notes.append(Note("wide_importance", None, message))
         if len(measured) and (top := measured.loc[measured["mean"].idxmax()])["mean"] > 1.2:
             message = (
                 f"Importances exceed 100% ({top['mean']:.0%} for {top['variable']!r} in "
-                f"{top['model']}). Correlated variables offset each other in a model, and permuting "
+                f"{top['model']}). Correlated variables offset each other in a model. Permuting "
                 "one alone breaks that balance, which costs more than permuting all together."
             )
             self.notes.append(Note("collinear", top["variable"], message))
-
-    def _dependence(
-        self, models: list[ModelRecord], importances: pd.DataFrame, deadline: float
-    ) -> Flow[pd.DataFrame]:
-        schema, rows = self.problem.schema, self.plan.development
-        grids = [
-            (index, _grid(self.problem.values[rows, index], name in schema.levels))
-            for name in leading_variables(importances, self.retained)[:CURVE_VARIABLES]
-            for index in [self.names.index(name)]
-        ]
-        sample = random_stream(self.problem.seed, "dependence").permutation(rows)[:CURVE_ROWS]
-        jobs: list[Job] = [
-            Dependence(m.name, m.params, [m.path_value], _ALL, sample, grids)
-            for m in models
-            if grids
-        ]
-        table = []
-        for job, found in (yield from self._run(jobs, deadline)):
-            for (index, grid), curve in zip(grids, found["curves"], strict=True):
-                name = self.names[index]
-                levels = (
-                    [""] * len(grid)
-                    if schema.kinds[name] == "numeric"
-                    else schema.spelled(name, np.array(grid))
-                )
-                table += [
-                    (job.model, name, value, level, label, prediction)
-                    for value, level, point in zip(grid, levels, curve, strict=True)
-                    for label, prediction in zip(self._class_labels(), point, strict=True)
-                ]
-        return _table("dependence", table)
-
-
-def _grid(values: Array, is_categorical: bool) -> list[float]:
-    """The commonest levels, or observed values at evenly spread quantiles."""
-    values = values[~np.isnan(values)]
-    distinct, counts = np.unique(values, return_counts=True)
-    if is_categorical or len(distinct) <= CURVE_POINTS:
-        return np.sort(distinct[np.argsort(-counts, kind="stable")[:CURVE_POINTS]]).tolist()
-    return np.unique(
-        np.quantile(values, np.linspace(0.02, 0.98, CURVE_POINTS), method="nearest")
-    ).tolist()

@@ -31,9 +31,10 @@ def _link(linear: Array, n_classes: int) -> Array:
 def linear_form(bench: "Bench", fitted: Fitted, X: Array) -> tuple[Array, Array] | None:
     """Slopes (columns × outputs) and intercepts, if they reproduce the model's predictions."""
     n_classes, outputs = fitted.n_classes, fitted.n_classes if fitted.n_classes > 2 else 1
+    estimator: Any = fitted.estimator
     try:
-        slopes = np.asarray(fitted.estimator.coef_, float).reshape(outputs, X.shape[1]).T  # type: ignore[union-attr]
-        intercepts = np.broadcast_to(np.asarray(fitted.estimator.intercept_, float), outputs)  # type: ignore[union-attr]
+        slopes = np.reshape(estimator.coef_, (outputs, X.shape[1])).T.astype(float)
+        intercepts = np.broadcast_to(estimator.intercept_, outputs).astype(float)
     except (AttributeError, TypeError, ValueError):
         return None
     actual = bench.scorable(fitted.predict(X))

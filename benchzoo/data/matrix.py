@@ -36,10 +36,8 @@ class Schema:
                 values[:, index] = np.where(frame[name].isna(), np.nan, codes)
         return values
 
-    def spelled(self, name: str, values: Array) -> list:
-        """The reverse of `matrix` for one column's values, as plain objects."""
-        if self.kinds[name] == "categorical":
-            return [self.levels[name][int(code)] for code in values]
+    def spelled(self, name: str, value: float) -> str:
+        """The category or the date that a value of `matrix` stands for; "" for a number."""
         if self.kinds[name] == "date":
-            return [str(EPOCH + np.timedelta64(round(day * 86400), "s"))[:19] for day in values]
-        return values.tolist()
+            return str(EPOCH + np.timedelta64(round(value * 86400), "s"))[:19]
+        return self.levels[name][int(value)] if name in self.levels else ""

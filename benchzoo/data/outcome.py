@@ -19,11 +19,17 @@ MAX_CLASSES = 100
 class Outcome:
     name: str
     classes: list[Any]
-    """Labels in the order of their codes; of two, the positive one is last. Empty for regression."""
+    """Labels in code order; of two, the positive one is last. Empty for regression."""
 
     @property
     def task(self) -> str:
         return "classification" if self.classes else "regression"
+
+    @property
+    def output_labels(self) -> list[str]:
+        """What a prediction's numbers are about: each class, the positive one, or just a value."""
+        labels = [str(label) for label in self.classes]
+        return labels if len(labels) > 2 else labels[1:] or [""]
 
     def encode(self, column: pd.Series) -> Array:
         """Values or class codes, as floats with NaN where missing."""

@@ -61,10 +61,12 @@ def reading_of(settings: Settings) -> Reading:
 
 
 def load_dataset(source: Any, settings: Settings, target_values: Any = None) -> Dataset:
-    labels = [settings.group, settings.panel, settings.by, *settings.categorical]
-    labels += [part.strip() for text in settings.categorical for part in text.split(",")]
-    kinds: dict[str, Kind] = {name: "categorical" for name in labels if name}
-    needed = [*settings.target, *filter(None, [settings.time])]
+    needed = _every_reading([*settings.target, *filter(None, [settings.time])])
+    labels = [*filter(None, [settings.group, settings.panel, settings.by])]
+    labels += _every_reading(settings.categorical)
+    # Read as text, a dropped column cannot hold a bad number or an ambiguous date.
+    labels += [n for n in _every_reading(settings.drop) if not matching_columns(n, needed)]
+    kinds: dict[str, Kind] = dict.fromkeys(labels, "categorical")
     table = read_table(source, reading_of(settings), kinds, needed=needed)
     frame = table.frame
     if target_values is not None:
@@ -124,13 +126,18 @@ def load_dataset(source: Any, settings: Settings, target_values: Any = None) -> 
 
 def read_like(source: Any, schema: Schema, reading: Reading | None = None) -> Table:
     """The columns of `schema` from another table, read as they were in the first."""
-    table = read_table(source, reading, schema.kinds, levels=schema.levels)
+    table = read_table(source, reading, schema.kinds, levels=schema.levels, only_kinds=True)
     present = set(table.frame)
     found = {n: [n] if n in present else matching_columns(n, table.frame) for n in schema.kinds}
     if missing := [repr(name) for name, matches in found.items() if len(matches) != 1]:
         raise InputError(f"the new table lacks the column {listed(missing)}")
     frame = table.frame[[matches[0] for matches in found.values()]].set_axis(list(found), axis=1)
     return replace(table, frame=frame)
+
+
+def _every_reading(texts: Iterable[str]) -> list[str]:
+    """Before the columns are known, "a,b" could name one column or two."""
+    return [name.strip() for text in texts for name in (text, *text.split(","))]
 
 
 def _split(texts: Iterable[str], columns: list[str]) -> list[str]:

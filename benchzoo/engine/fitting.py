@@ -12,15 +12,18 @@ class Fitted:
     """An estimator after its fit, answering for every class of the task.
 
     A training set can lack classes. The estimator sees codes 0 … k−1 of those present, and with
-    only one present there is nothing to fit.
+    only one present there is nothing to fit. It gets copies, since it may write to its input.
     """
 
     def __init__(self, estimator: Any, X: Array, y: Array, n_classes: int, inputs: str) -> None:
         self.n_classes, self.inputs = n_classes, inputs
+        if inputs == "last_value" and n_classes:
+            # A blank row for each class, so that one first seen after training can persist too.
+            X, y = np.r_[X, np.full((n_classes, 1), np.nan)], np.r_[y, np.arange(n_classes)]
         self.present, target = _present(y, n_classes)
         self.estimator = None
         if len(self.present) != 1:
-            estimator.fit(self._own(X), target)
+            estimator.fit(X.copy(), target)
             self.estimator = estimator
 
     def predict(self, X: Array) -> Array:
@@ -28,17 +31,8 @@ class Fitted:
         if self.estimator is None:
             return _all_classes(np.ones((len(X), 1)), self.present, self.n_classes)
         if not self.n_classes:
-            return np.asarray(self.estimator.predict(self._own(X)), dtype=float).reshape(len(X))
-        return _all_classes(
-            self.estimator.predict_proba(self._own(X)), self.present, self.n_classes
-        )
-
-    def _own(self, X: Array) -> Array:
-        """A copy, since an estimator may write to its input."""
-        if self.inputs == "last_value" and self.n_classes:
-            codes = np.searchsorted(self.present, X).astype(float)
-            return np.where(np.isin(X, self.present), codes, np.nan)
-        return X.copy()
+            return np.asarray(self.estimator.predict(X.copy()), dtype=float).reshape(len(X))
+        return _all_classes(self.estimator.predict_proba(X.copy()), self.present, self.n_classes)
 
 
 def path_predictions(

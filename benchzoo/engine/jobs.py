@@ -69,7 +69,7 @@ class Trial(Job):
         scores = np.full(len(predictions), np.nan)
         if bench.is_defined(split):
             y = bench.problem.y[bench.split(split).test]
-            scores[usable] = bench.metric.score(y, predictions[usable])
+            scores[usable] = bench.metric.score(y, bench.ranking(self, split, predictions)[usable])
             usable &= np.isfinite(scores)
             if not usable.any():
                 raise FloatingPointError(f"its {bench.metric.label} is NaN or infinite")

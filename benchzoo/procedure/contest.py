@@ -83,7 +83,7 @@ class Contest:
         return found | baselines
 
     def _promising_first(self, deadline: float) -> Flow[None]:
-        """Under a budget: get the likely winners through a whole repeat, and tuned, before the rest.
+        """Under a budget: take the likely winners through a repeat, and tune them, first.
 
         A stage that runs out of its share is cut off. Nothing is lost, as later stages resume it.
         """

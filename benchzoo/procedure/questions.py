@@ -129,8 +129,8 @@ def _question(
     defined = np.array([metric.is_defined(task.y[split.test]) for split in plan.splits])
     if not defined.any():
         raise InputError(
-            f"the {metric.label} is undefined on every resample, as the outcomes within each do not "
-            "vary; use larger assessment sets or another --metric"
+            f"the {metric.label} is undefined on every resample, as the outcomes within each "
+            "do not vary; use larger assessment sets or another --metric"
         )
     return Question(task, plan, metric, defined, source, data.description)
 

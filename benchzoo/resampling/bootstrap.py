@@ -30,7 +30,7 @@ def units_of(task: Task, plan: Plan, rows: Array, losses: Array | None = None) -
     if losses is not None and n > 3:
         series = np.bincount(moments, losses) / np.bincount(moments)
         series -= series.mean()
-        rho = np.clip(series[1:] @ series[:-1] / max(series @ series, 1e-300), 0, 0.99)
+        rho = np.clip(series[1:] @ series[:-1] / (series @ series + 1e-300), 0, 0.99)
         length = max(
             length,
             min(ceil((2 * rho / (1 - rho**2)) ** (2 / 3) * n ** (1 / 3)), n // FEWEST_BLOCKS),

@@ -75,6 +75,13 @@ class Plan:
         indices = np.argsort(self.numbers) if self.is_rolling else np.arange(self.repeat_ends[0])
         return [block.tolist() for block in np.array_split(indices, min(count, len(indices)))]
 
+    def block_numbers(self, blocks: list[list[int]], n_rows: int) -> Array:
+        """For each assessed row, its block; the last one, where windows overlap."""
+        numbers = np.zeros(n_rows, dtype=np.int64)
+        for number, block in enumerate(blocks):
+            numbers[self.split(("merged", *block)).test] = number
+        return numbers
+
     def cut(self, n_resamples: int) -> "Plan":
         """The plan of a run that ended early, after whole repeats."""
         if n_resamples == len(self.splits):
@@ -84,7 +91,7 @@ class Plan:
             splits=self.splits[:n_resamples],
             repeat_ends=[end for end in self.repeat_ends if end <= n_resamples],
             numbers=self.numbers[:n_resamples],
-            description=f"{self.description}, ended after {n_resamples} of its {len(self.splits)} resamples",
+            description=f"{self.description}, ended after {n_resamples} resamples",
         )
 
     def tested_rows(self, n_resamples: int) -> Array:

@@ -26,18 +26,25 @@ def read_table(
     *,
     needed: Collection[str] = (),
     levels: Mapping[str, Sequence[str]] | None = None,
+    only_kinds: bool = False,
 ) -> Table:
     """Read a path, "-" for standard input, a pandas or polars frame, or a 2-D array.
 
     `kinds` forces columns to a kind, and `levels` to a training table's category spellings.
     Ambiguous dates are an error in the `needed` columns; other such columns come back empty.
-    Names that the table lacks are ignored.
+    Names that the table lacks are ignored. With `only_kinds`, so are the columns that `kinds` does
+    not name, unless it names none of them.
     """
     request = Request(_checked(reading or Reading()), kinds or {}, needed, levels or {})
     if isinstance(source, str | os.PathLike):
         cells = read_file(os.fspath(source), request)
     else:
         cells = read_object(source, request)
+    if only_kinds and (named := request.matched(cells.names).kinds):
+        kept = [index for index, name in enumerate(cells.names) if name in named]
+        cells.names, cells.columns = (
+            [each[i] for i in kept] for each in (cells.names, cells.columns)
+        )
     columns, decimal_comma = typed_columns(cells, request)
     frame = pd.DataFrame(columns)
     if frame.empty:

@@ -1,0 +1,150 @@
+"""Simulations, on the real engine, of the estimate, the verdict and the importances."""
+
+import argparse
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+import benchzoo
+
+MODELS = "ols,ridge,lasso,elastic_net,pls,forward,biscwit,knn,kernel_knn,cart,svm_rbf,kernel_ridge"
+COLUMNS = 10
+Compare = Callable[..., benchzoo.Comparison]
+
+
+def table(rows: int, explained: float, seed: int, carriers: int = 3) -> pd.DataFrame:
+    """The first `carriers` columns together explain a share of y's variance."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, COLUMNS))
+    signal = X[:, :carriers].sum(axis=1) * np.sqrt(explained / carriers)
+    return (
+        pd.DataFrame(X)
+        .add_prefix("x")
+        .assign(y=signal + np.sqrt(1 - explained) * rng.normal(size=rows))
+    )
+
+
+def noise_regression(compare: Compare, seed: int) -> dict[str, float]:
+    return {
+        "beats_baseline (at most 0.10)": compare(
+            table(100, 0, seed), importance_samples=0
+        ).beats_baseline
+    }
+
+
+def noise_classes(compare: Compare, seed: int) -> dict[str, float]:
+    frame = table(100, 0, seed).assign(y=lambda f: f["y"] > 0)
+    by_auc = compare(frame, metric="roc_auc", importance_samples=0)
+    return {
+        "beats_baseline (at most 0.10)": by_auc.beats_baseline,
+        "the winner's own AUC": by_auc.leaderboard["mean"][0],
+        "estimated AUC (0.46 to 0.54)": by_auc.estimate.value,
+        "interval covers 0.5": by_auc.estimate.low <= 0.5 <= by_auc.estimate.high,
+    }
+
+
+def noise_brier(compare: Compare, seed: int) -> dict[str, float]:
+    frame = table(100, 0, seed).assign(y=lambda f: f["y"] > 0)
+    return {"beats_baseline (at most 0.10)": compare(frame, importance_samples=0).beats_baseline}
+
+
+def signal(compare: Compare, seed: int) -> dict[str, float]:
+    result, fresh = compare(table(200, 0.3, seed), importance_samples=0), table(20_000, 0.3, 10**6)
+    truth = np.sqrt(np.mean((result.fit().predict(fresh) - fresh["y"]) ** 2))
+    return {
+        "beats_baseline (at least 0.90)": result.beats_baseline,
+        "estimate / error on fresh rows (0.95 to 1.05)": result.estimate.value / truth,
+        "interval covers that error (at least 0.85)": result.estimate.low
+        <= truth
+        <= result.estimate.high,
+    }
+
+
+def signal_classes(compare: Compare, seed: int) -> dict[str, float]:
+    frame, fresh = (
+        table(n, 0.3, s).assign(y=lambda f: f["y"] > 0) for n, s in ((200, seed), (20_000, 10**6))
+    )
+    result = compare(frame, metric="roc_auc", importance_samples=0)
+    truth = roc_auc_score(fresh["y"], result.fit().predict_proba(fresh)[:, 1])
+    return {
+        "beats_baseline": result.beats_baseline,
+        "estimate / AUC on fresh rows": result.estimate.value / truth,
+        "interval covers that AUC": result.estimate.low <= truth <= result.estimate.high,
+    }
+
+
+def relevance(compare: Compare, seed: int) -> dict[str, float]:
+    found = compare(table(400, 0.2, seed, carriers=1), estimate=False).importances
+    is_true = found["variable"] == "x0"
+    return {
+        "noise variables called relevant (at most 0.10)": found["relevant"][~is_true].mean(),
+        "true variable relevant to the LASSO (at least 0.95)": found["relevant"][
+            is_true & (found["model"] == "lasso")
+        ].all(),
+        "true variable relevant, over all explained models": found["relevant"][is_true].mean(),
+    }
+
+
+def random_walk(compare: Compare, seed: int) -> dict[str, float]:
+    frame = table(150, 0, seed).assign(y=lambda f: f["y"].cumsum(), t=np.arange(150))
+    options = {"time": "t", "importance_samples": 0}
+    return {
+        "beats_baseline": compare(frame, **options).beats_baseline,
+        "beats_baseline, with a lead and a holdout": compare(
+            frame, lead=1, holdout=0.25, **options
+        ).beats_baseline,
+    }
+
+
+def noise_in_time(compare: Compare, seed: int) -> dict[str, float]:
+    frame = table(100, 0, seed).assign(t=np.arange(100))
+    result = compare(frame, time="t", assess=5, skip=1, importance_samples=0)
+    return {"beats_baseline": result.beats_baseline}
+
+
+CASES = {
+    noise_regression: "noise, regression, 100 rows",
+    noise_classes: "noise, two classes by AUC, 100 rows",
+    noise_brier: "noise, two classes by Brier score, 100 rows",
+    signal: "linear signal, R² 0.3, 200 rows",
+    signal_classes: "that signal cut into two classes, by AUC",
+    relevance: "one variable explains a fifth, 400 rows",
+    random_walk: "random walk, 150 rows",
+    noise_in_time: "noise, overlapping windows, 100 rows",
+}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--preset", default="standard")
+    parser.add_argument("--repeats", type=int)
+    parser.add_argument("--jobs", type=int)
+    parser.add_argument("--cases", nargs="+", choices=[case.__name__ for case in CASES])
+    options, _ = parser.parse_known_args(arguments)
+    print(f"| case | mean over {options.runs} runs (target) | found |\n|---|---|---|")
+    with benchzoo.LocalWorkers(options.jobs) as workers:
+
+        def compare(frame: pd.DataFrame, **more: object) -> benchzoo.Comparison:
+            repeats = None if "time" in more else options.repeats
+            return benchzoo.compare(
+                frame,
+                "y",
+                models=MODELS,
+                preset=options.preset,
+                repeats=repeats,
+                scheduler=workers,
+                **more,
+            )
+
+        for case, title in CASES.items():
+            if not options.cases or case.__name__ in options.cases:
+                means = pd.DataFrame([case(compare, seed) for seed in range(options.runs)]).mean()
+                for measure, mean in means.items():
+                    print(f"| {title} | {measure} | {mean:.3f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""Linear models' coefficients and the LASSO's path, as tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchzoo.engine.jobs import Job
+from benchzoo.record import Record
+
+_TERM = ["variable", "term", "class", "coefficient", "standardised"]
+COEFFICIENT_COLUMNS = ["model", *_TERM]
+PATH_COLUMNS = ["penalty", "chosen", *_TERM]
+
+
+def coefficient_tables(
+    record: Record, results: list[tuple[Job, dict[str, Any]]]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """From `Coefficients` jobs: the terms that are not zero, as chosen and along a whole path."""
+    names, labels = list(record.task.features), record.task.outcome.output_labels
+    chosen_rows, path_rows = [], []
+    for job, found in results:
+        terms = [(names[v], t) for v, t in zip(found["variables"], found["terms"], strict=True)]
+        for value, fit in zip(job.values, found["fits"], strict=True):
+            if fit is None or fit["slopes"].shape[1] != len(labels):
+                continue
+            rows, is_chosen = (
+                list(_rows(fit, terms, labels)),
+                value == record.model(job.model).path_value,
+            )
+            if is_chosen:
+                chosen_rows += [(job.model, *row) for row in rows]
+            if len(job.values) > 1 and fit["penalty"] is not None:
+                path_rows += [(fit["penalty"], is_chosen, *row) for row in rows]
+    return (
+        pd.DataFrame(chosen_rows, columns=COEFFICIENT_COLUMNS),
+        pd.DataFrame(path_rows, columns=PATH_COLUMNS),
+    )
+
+
+def _rows(fit: dict[str, Any], terms: list[tuple[str, str]], labels: list[str]) -> Iterator[tuple]:
+    for column, k in zip(*np.nonzero(fit["slopes"]), strict=True):
+        yield *terms[column], labels[k], fit["slopes"][column, k], fit["standardised"][column, k]
+    if fit["intercepts"] is not None:
+        for label, intercept in zip(labels, fit["intercepts"], strict=True):
+            yield "", "(intercept)", label, intercept, np.nan
+
+
+def by_variable(coefficients: pd.DataFrame, model: str) -> dict[str, float] | None:
+    """The strongest first. Of a variable's several terms, the strongest stands for it."""
+    own = coefficients[coefficients["model"] == model]
+    if not len(own):
+        return None
+    own = own[own["variable"] != ""].sort_values(
+        "standardised", key=abs, ascending=False, kind="stable"
+    )
+    return own.drop_duplicates("variable").set_index("variable")["coefficient"].to_dict()

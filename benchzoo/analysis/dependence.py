@@ -1,0 +1,56 @@
+"""Partial dependence of the leading models on the leading variables (Friedman 2001)."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchzoo.analysis.probes import Dependence
+from benchzoo.engine.jobs import Job
+from benchzoo.engine.problem import Problem
+from benchzoo.hashing import random_stream
+from benchzoo.metrics import Array
+from benchzoo.record import ModelRecord
+
+MODELS, VARIABLES, POINTS, ROWS = 4, 6, 13, 60
+DEPENDENCE_COLUMNS = ["model", "variable", "value", "level", "class", "prediction"]
+
+
+def dependence_jobs(problem: Problem, models: list[ModelRecord], variables: list[str]) -> list[Job]:
+    names, rows = list(problem.schema.kinds), problem.plan.development
+    grids = [
+        (index, _grid(problem.values[rows, index], names[index] in problem.schema.levels))
+        for index in map(names.index, variables[:VARIABLES])
+    ]
+    sample = random_stream(problem.seed, "dependence").permutation(rows)[:ROWS]
+    return [
+        Dependence(model.name, model.params, [model.path_value], (("all",),), sample, grids)
+        for model in models[:MODELS]
+        if grids
+    ]
+
+
+def _grid(values: Array, is_categorical: bool) -> list[float]:
+    """The commonest levels, or observed values at evenly spread quantiles."""
+    values = values[~np.isnan(values)]
+    distinct, counts = np.unique(values, return_counts=True)
+    if is_categorical or len(distinct) <= POINTS:
+        return np.sort(distinct[np.argsort(-counts, kind="stable")[:POINTS]]).tolist()
+    return np.unique(
+        np.quantile(values, np.linspace(0.02, 0.98, POINTS), method="nearest")
+    ).tolist()
+
+
+def dependence_table(
+    problem: Problem, labels: list[str], results: list[tuple[Any, dict[str, Any]]]
+) -> pd.DataFrame:
+    """`level` spells out a category or a date; `value` is then its number."""
+    schema, names, rows = problem.schema, list(problem.schema.kinds), []
+    for job, found in results:
+        for (index, grid), curve in zip(job.grids, found["curves"], strict=True):
+            rows += [
+                (job.model, names[index], value, schema.spelled(names[index], value), label, mean)
+                for value, means in zip(grid, curve, strict=True)
+                for label, mean in zip(labels, means, strict=True)
+            ]
+    return pd.DataFrame(rows, columns=DEPENDENCE_COLUMNS)
