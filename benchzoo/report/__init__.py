@@ -1,12 +1,11 @@
 """Pages and figures. They draw what the analysis computed."""
 
 from collections.abc import Mapping
-from importlib import import_module
 from itertools import chain
-from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from benchzoo.report import pages
+from benchzoo.report.comparison_page import ComparisonPage
 from benchzoo.report.gallery import Gallery
 
 if TYPE_CHECKING:
@@ -35,25 +34,27 @@ def page(result: "Comparison | Study") -> str:
 
 def figures(result: "Comparison | Study") -> Mapping[str, "Figure"]:
     """The page's figures by name, each drawn anew when it is looked up."""
-    return Gallery(chain(*_kind(result).sections(result).values()))
+    return Gallery(chain(*_page_of(result).sections().values()))
 
 
 def notebook_html(result: "Comparison | Study") -> str:
     """The verdict and the top of the main table."""
-    return pages.render("notebook.html", **_kind(result).summary(result))
+    return pages.render("notebook.html", **_page_of(result).summary())
 
 
-def _kind(result: "Comparison | Study") -> ModuleType:
-    """Both modules have `TEMPLATE`, `sections`, `summary` and `content`."""
-    name = "study_page" if hasattr(result, "comparisons") else "comparison_page"
-    return import_module(f"{__name__}.{name}")
+def _page_of(result: Any) -> pages.Page:
+    if not hasattr(result, "comparisons"):
+        return ComparisonPage(result)
+    from benchzoo.report.study_page import StudyPage  # Only a study needs scipy.stats.
+
+    return StudyPage(result)
 
 
 def _rendered(
     result: "Comparison | Study", with_png: bool
 ) -> tuple[str, dict[str, str], dict[str, bytes]]:
-    kind = _kind(result)
-    sections = kind.sections(result)
+    own = _page_of(result)
+    sections = own.sections()
     svgs, pngs = Gallery(chain(*sections.values())).rendered(with_png)
-    html = pages.render(kind.TEMPLATE, figures=pages.shown(sections, svgs), **kind.content(result))
+    html = pages.render(own.template, figures=pages.shown(sections, svgs), **own.content())
     return html, svgs, pngs

@@ -28,8 +28,8 @@ def command(record: Record, retain: str) -> Command:
         remark = "A time limit applied, so a repeat may get further or less far."
     if record.source and not objects:
         source = f"./{record.source}" if record.source[1:] and record.source[0] == "-" else None
-        arguments = [word for item in options.items() for word in _arguments(*item)]
-        lines = [shlex.join(["benchzoo", "compare", source or record.source, *arguments])]
+        words = [word for item in options.items() for word in arguments(*item)]
+        lines = [shlex.join(["benchzoo", "compare", source or record.source, *words])]
         return Command(lines + [f"benchzoo report RUN --retain {retain}"] * is_redrawn, remark)
     given = [f"{name}={name if name in objects else _literal(v)}" for name, v in options.items()]
     call = (
@@ -45,7 +45,7 @@ def _literal(value: Any) -> str:
     return repr(value[0] if is_single else list(value) if isinstance(value, tuple) else value)
 
 
-def _arguments(name: str, value: Any) -> list[str]:
+def arguments(name: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [flag(name if value else f"no_{name}")]
     if isinstance(value, dict):

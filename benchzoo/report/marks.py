@@ -34,6 +34,22 @@ def segments(axes: Axes, x0: Any, x1: Any, y0: Any, y1: Any, **style: Any) -> No
     axes.plot(x, y, **{"color": INK, "linewidth": 0.7, "solid_capstyle": "butt"} | style)
 
 
+def polylines(axes: Axes, lines: Sequence[tuple[Array, Array]], **style: Any) -> None:
+    if lines:
+        x, y = (np.concatenate([[*line[k], np.nan] for line in lines]) for k in (0, 1))
+        axes.plot(x, y, linewidth=0.7, **style)
+
+
+def swatch(colour: str) -> dict[str, Any]:
+    """A legend's entry for an area."""
+    return {"color": colour, "linewidth": 7, "solid_capstyle": "butt"}
+
+
+def bubbles(axes: Axes, x: Array, y: Array, diameters: Array, colour: str, marker: str) -> None:
+    style: dict[str, Any] = {"edgecolors": INK, "linewidths": 0.4, "alpha": 0.85, "zorder": 4}
+    axes.scatter(x, y, diameters**2, color=colour, marker=marker, **style)
+
+
 def bars(axes: Axes, starts: Any, stops: Any, rows: Any, half: float = 0.34, **style: Any) -> None:
     x0, x1, y = np.broadcast_arrays(starts, stops, rows)
     corners = np.array([[x0, y - half], [x1, y - half], [x1, y + half], [x0, y + half]], float)
@@ -124,11 +140,13 @@ def heat_map(
     *,
     pitch: float = 12,
     width: float = FULL,
-    room_for_names: float = 0,
+    bold: Sequence[bool] = (),
+    titles: tuple[str, str] | None = None,
 ) -> tuple[Sheet, Axes]:
     """Shares from 0 up, with a colour bar on top; NaN is grey. Without `rows`, none is named."""
     rows, columns = ([fitted(n, min(130, width / 3)) for n in names] for names in (rows, columns))
-    left = max(widest(rows) + 10, widest(columns[:2]) / 2, 20) + room_for_names
+    room_for_names = 14 if titles else 0
+    left = max(widest(rows, any(bold)) + 10, widest(columns[:4]) / 2 + 4, 20) + room_for_names
     cell = min(70, (width - left - 12) / len(columns))
     slanted = widest(columns) > cell - 4
     bottom = (0.87 * widest(columns) + 14 if slanted else 20) + room_for_names
@@ -139,8 +157,11 @@ def heat_map(
     axes.spines[:].set_visible(False)
     top = np.max(shares, where=np.isfinite(shares), initial=0.01)
     image = axes.imshow(shares, "Blues", vmin=0, vmax=top, aspect="auto", interpolation="none")
-    beside_rows(axes, rows)
+    beside_rows(axes, rows, bold)
     below_columns(axes, columns, slanted)
+    if titles:
+        axes.set_xlabel(titles[0], labelpad=bottom - 18)
+        axes.set_ylabel(titles[1], labelpad=left - 16)
     height = sheet.get_figheight() * 72
     scale = sheet.add_axes((left / width, 1 - 21 / height, 120 / width, 6 / height))
     scale.imshow([np.linspace(0, 1, 64)], image.cmap, aspect="auto", extent=(0, top, 0, 1))

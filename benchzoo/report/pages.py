@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
-from typing import Any
+from typing import Any, Protocol
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -15,6 +15,19 @@ from benchzoo.report.sheet import HALF
 from benchzoo.text import printable
 
 Sections = Mapping[str, list[Plate]]
+
+
+class Page(Protocol):
+    template: str
+
+    def sections(self) -> Sections:
+        """The figures, in the order of the page."""
+
+    def summary(self) -> dict[str, Any]:
+        """What a notebook shows: `title`, `verdict` and `table`."""
+
+    def content(self) -> dict[str, Any]:
+        """The summary, and everything else that the template needs."""
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 from matplotlib.transforms import offset_copy
 
 from benchzoo.report.palette import INK, MUTED, RULE
@@ -105,8 +105,8 @@ def fitted(text: object, room: float = LONGEST_LABEL, size: float = SMALL) -> st
     return shown
 
 
-def widest(labels: Sequence[str]) -> float:
-    return 1.04 * max(map(text_width, labels), default=0)
+def widest(labels: Sequence[str], bold: bool = False) -> float:
+    return (1.18 if bold else 1.04) * max(map(text_width, labels), default=0)
 
 
 class _Plain(Formatter):
@@ -126,12 +126,17 @@ class _Plain(Formatter):
         ticks = ticks / unit
         slack = 1e-3 * np.abs(np.diff(ticks)).min()
         places = next((d for d in range(9) if np.abs(ticks.round(d) - ticks).max() <= slack), 9)
-        return [self.fix_minus(f"{tick:z,.{places}f}{suffix * bool(tick)}") for tick in ticks]
+        style = f"z{',' * int(largest >= 1e4)}.{places}f"  # A year takes no comma.
+        return [self.fix_minus(f"{tick:{style}}{suffix * bool(tick)}") for tick in ticks]
 
 
 def plain_ticks(axis: Axis, most: int = 5, whole: bool = False) -> None:
     axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole))
     axis.set_major_formatter(_Plain())
+
+
+def percent_ticks(axis: Axis) -> None:
+    axis.set_major_formatter(PercentFormatter(1))
 
 
 def log_x(axes: Axes, values: Any) -> None:
@@ -154,15 +159,19 @@ def panels(
     top: float = 8,
     bottom: float = 34,
     key: Key | None = None,
+    key_below: bool = False,
 ) -> tuple[Sheet, list[Axes]]:
-    """Panels of this height, each with these margins, below a legend."""
+    """Panels of this height, each with these margins, and a legend."""
     labels = [fitted(label, min(LONGEST_LABEL + 50, width - 45)) for label in key or ()]
     key_rows = ceil(len(labels) / max(1, (width - 10) // (widest(labels) + 30)))
     above, cell = (12 * key_rows + 6 if key else 0), (width / columns, top + height + bottom)
     total = above + ceil(count / columns) * cell[1]
     sheet, found = Sheet((width / 72, total / 72)), []
     for row, column in (divmod(index, columns) for index in range(count)):
-        x, y = column * cell[0] + left, total - above - (row + 1) * cell[1] + bottom
+        x, y = (
+            column * cell[0] + left,
+            total - above * (not key_below) - (row + 1) * cell[1] + bottom,
+        )
         box = x / width, y / total, (cell[0] - left - right) / width, height / total
         found.append(axes := sheet.add_axes(box))
         axes.tick_params(length=2.5, width=0.6, pad=2.5, color=MUTED, labelsize=SMALL)
@@ -172,7 +181,7 @@ def panels(
         sheet.legend(
             [Line2D([], [], **properties) for properties in key.values()],
             labels,
-            loc="upper center",
+            loc="lower center" if key_below else "upper center",
             ncols=ceil(len(labels) / key_rows),
             frameon=False,
             fontsize=SMALL,
@@ -220,7 +229,7 @@ def row_chart(names: Sequence[str], bold: Sequence[bool] = (), **layout: Any) ->
     """One panel with a named row for each item."""
     labels = [fitted(name) for name in names]
     pitch = 10 if len(labels) > 40 else 12.5 if len(labels) > 12 else 17
-    left = widest(labels) * (1.15 if any(bold) else 1) + 10
+    left = widest(labels, any(bold)) + 10
     sheet, (axes,) = panels(pitch * len(labels) + 4, left=left, **layout)
     as_rows(axes, labels, bold)
     return sheet, axes

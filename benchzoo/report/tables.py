@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from benchzoo.analysis.agreement import variable_summary
 from benchzoo.analysis.findings import tested_ties
 from benchzoo.metrics import standard_metrics
 from benchzoo.report import words
 from benchzoo.report.palette import family_label
+from benchzoo.text import counted
 
 if TYPE_CHECKING:
     from benchzoo.comparison import Comparison
 
+MOST_VARIABLES = 200
 Row = dict[Any, Any]
 
 
@@ -43,6 +46,11 @@ class Table:
     columns: list[Column]
     rows: list[Row] = field(default_factory=list)
     """Besides the columns' keys: `retained` marks a row, and `detail` unfolds below its name."""
+
+
+def filled(columns: list[Column], rows: list[Row]) -> Table:
+    """Without the columns that would be empty."""
+    return Table([c for c in columns if any(c.text(row) not in "–" for row in rows)], rows)
 
 
 def count(value: float) -> str:
@@ -155,4 +163,22 @@ def table_columns(result: "Comparison") -> Table:
     columns = [Column("name", "Column", wraps=True), Column("kind", "Read as")]
     columns += [Column("role", "Role"), Column("levels", "Levels", count)]
     columns += [Column("missing", "Missing", count), Column("remark", "Remark", wraps=True)]
-    return Table([c for c in columns if any(row[c.key] not in (None, "") for row in rows)], rows)
+    return filled(columns, rows)
+
+
+def variables(result: "Comparison") -> Table:
+    """Over the retained models or, if none of them has importances, over those that have."""
+    measured = result.importances.dropna(subset="mean")
+    models = measured["model"].unique().tolist()
+    models = [name for name in result.retained if name in models] or models
+    if not models:
+        return Table([])
+    first = measured[measured["model"] == models[0]].set_index("variable")[["mean", "low", "high"]]
+    summary = variable_summary(measured, models).join(first)[:MOST_VARIABLES]
+    columns = [Column("variable", "Variable", wraps=True)]
+    columns += [Column("mean", f"Importance in {models[0]}", percent)]
+    columns += [Column("low", "2.5%", percent), Column("high", "97.5%", percent)]
+    columns += [Column("share", "Mean share", percent, "Of each model’s summed importances")]
+    columns += [Column("spread", "SD of share", percent, "Across models")]
+    columns += [Column("relevant", f"Relevant in (of {counted(len(models), 'model')})", count)]
+    return filled(columns, summary.reset_index().to_dict("records"))

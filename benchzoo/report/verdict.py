@@ -36,7 +36,7 @@ def verdict(result: "Comparison") -> Verdict:
     if has_models:
         points |= {
             "Retained": _retained(result, facts),
-            "Paired test": _ties(result, facts),
+            "Ties": _ties(result, facts),
             "Simplest, fastest": _choice(facts) if facts.ties else "",
             "Variables": _variables(result),
         }
@@ -104,8 +104,8 @@ def _retained(result: "Comparison", facts: Findings) -> str:
     text += f" A model is retained when {words.rule(result.retain, record.metric)}."
     if baselines := [name for name in result.retained if record.model(name).is_baseline]:
         text += (
-            f" That includes {listed(baselines)}, which is a finding: by this rule, the "
-            "predictors add nothing to a prediction that ignores them."
+            f" That includes {listed(baselines)}, which is a finding: any gain from the "
+            "predictors is small beside the variation between resamples."
         )
     return text
 
@@ -118,12 +118,12 @@ def _ties(result: "Comparison", facts: Findings) -> str:
         everyone = len(facts.ties) == len(result.retained) - 1 > 1
         which = "any other retained model" if everyone else "these retained models"
         sentences.append(
-            f"It cannot tell {best} from {which}: {listed(facts.ties)}."
+            f"A paired test cannot tell {best} from {which}: {listed(facts.ties)}."
             if len(facts.ties) > 1
-            else f"It cannot tell {best} from {facts.ties[0]}."
+            else f"A paired test cannot tell {best} from {facts.ties[0]}."
         )
     elif len(result.retained) > 1:
-        sentences.append(f"It finds every other retained model worse than {best}.")
+        sentences.append(f"A paired test finds every other retained model worse than {best}.")
     if facts.other_ties:
         verb = "is" if len(facts.other_ties) == 1 else "are"
         sentences.append(
@@ -132,7 +132,9 @@ def _ties(result: "Comparison", facts: Findings) -> str:
         )
     if facts.ties or facts.other_ties:
         sentences.append("A tie means that these data show no difference, not that there is none.")
-    return " ".join(sentences) or f"It finds every other complete model worse than {best}."
+    return (
+        " ".join(sentences) or f"A paired test finds every other complete model worse than {best}."
+    )
 
 
 def _choice(facts: Findings) -> str:

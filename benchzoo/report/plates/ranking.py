@@ -10,7 +10,7 @@ import pandas as pd
 from benchzoo.analysis.findings import box_statistics, efficient, tested_ties
 from benchzoo.report import marks, words
 from benchzoo.report.gallery import Plate
-from benchzoo.report.palette import BAND, BLUE, GREY, MUTED, family_key, family_look
+from benchzoo.report.palette import BAND, BLUE, GREY, MUTED, RULE, family_key, family_look
 from benchzoo.report.sheet import Sheet, log_x, name_axes, padded, panels, row_chart
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 MOST_DIFFERENCES = 25
 MOST_COST_LABELS = 16
-_BAND_KEY = {"best model’s IQR": {"color": BAND, "linewidth": 7, "solid_capstyle": "butt"}}
 
 
 def plates(result: "Comparison") -> Iterator[Plate]:
@@ -65,7 +64,7 @@ def _scores(result: "Comparison", board: pd.DataFrame) -> Sheet:
     sheet, axes = row_chart(
         board["model"].tolist(),
         board["retained"].tolist(),
-        key=family_key(board["family"]) | _BAND_KEY,
+        key=family_key(board["family"]) | {"best model’s IQR": marks.swatch(BAND)},
         top=18 if is_tall else 4,
     )
     axes.axvspan(five[0, 1], five[0, 3], color=BAND, linewidth=0, zorder=0)
@@ -74,6 +73,8 @@ def _scores(result: "Comparison", board: pd.DataFrame) -> Sheet:
     marks.family_points(axes, means, np.arange(len(board)), board["family"])
     axes.set_xlim(padded(np.column_stack([five, means])[_on_scale(result, board)], 0.02))
     marks.off_scale(axes, means, [f"mean {words.figure(mean, 3)}" for mean in means])
+    rows, edge = np.arange(len(board)), axes.get_xlim()[0]
+    marks.segments(axes, edge, five[:, 0], rows, rows, color=RULE, linewidth=0.4, zorder=1)
     axes.tick_params(labeltop=is_tall)
     name_axes(axes, words.score_axis(result.record.metric))
     return sheet

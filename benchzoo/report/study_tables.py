@@ -1,0 +1,108 @@
+"""A study's tables."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from benchzoo.analysis.leaderboard import holdout_scores
+from benchzoo.record import Record
+from benchzoo.report import words
+from benchzoo.report.overview import Overview
+from benchzoo.report.palette import family_label
+from benchzoo.report.tables import Column, Table, aligned, count, filled
+
+if TYPE_CHECKING:
+    from benchzoo.study import Study
+
+MOST_ROWS = 2000
+"""The CSV files have the rest."""
+_KEY = [Column("target", "Target"), Column("unit", "Unit"), Column("feature_set", "Feature set")]
+_score = partial(words.figure, digits=3)
+
+
+def choices(view: Overview) -> Table:
+    rows = view.choices[:MOST_ROWS].to_dict("records")
+    for row, record in zip(rows, view.records, strict=False):
+        best = record.model(row["model"])
+        row["metric"] = record.metric.label
+        row["verdict"] = {True: "yes", False: "no", None: ""}[row["beats_baseline"]]
+        row["detail"] = [*filter(None, [best.label, words.settings(best.all_params)])]
+        if record.task.n_classes and best.holdout is not None:
+            held = {own["model"]: own for own in holdout_scores(record).to_dict("records")}
+            row |= {name: held[best.name][name] for name in ("accuracy", "roc_auc")}
+            row["majority"] = held.get("baseline", {}).get("accuracy")
+    columns = [
+        *_KEY,
+        Column("model", "Best model"),
+        Column("verdict", "Beats baseline"),
+        Column("metric", "Metric"),
+        Column("estimate", "Expected", _score, "The honest estimate"),
+        Column("low", "Low", _score, "Of the 95% interval"),
+        Column("high", "High", _score, "Of the 95% interval"),
+        Column("baseline_estimate", "Baseline", _score, "On the same rows as the estimate"),
+        Column("mean", "Resampled mean", _score),
+        aligned("roc_auc", "Holdout AUC", 1),
+        aligned("accuracy", "Holdout accuracy", 1),
+        aligned("majority", "Majority accuracy", 1, "Of the commonest training class"),
+        Column("n_rows", "Rows", count),
+    ]
+    if view.choices["estimate"].isna().all():
+        columns += [Column("baseline", "Baseline’s mean", _score)]
+        columns += [Column("holdout", "Holdout", _score)]
+    return filled(columns, rows)
+
+
+def models(view: Overview) -> Table:
+    table = view.counts.assign(rank=view.ranking.mean_ranks if view.ranking else None)
+    table = table.rename(columns={"retained": "times_retained"}).reset_index()
+    rows = table.assign(family=table["family"].map(family_label)).to_dict("records")
+    columns = [Column("model", "Model"), Column("family", "Family")]
+    columns += [aligned("rank", "Mean rank", 10), Column("best", "Best", count)]
+    columns += [Column("times_retained", "Retained", count), Column("scored", "Scored", count)]
+    return filled(columns, rows)
+
+
+def feature_sets(study: "Study") -> Table:
+    """Every comparison, where there was a choice between feature sets."""
+    rows = []
+    if len(study.chosen) < len(study):
+        for name, comparison in list(study.comparisons.items())[:MOST_ROWS]:
+            record, is_chosen = comparison.record, name in study.chosen
+            rows.append(
+                {column.key: part for column, part in zip(_KEY, name, strict=True)}
+                | {"retained": is_chosen, "chosen": "chosen" * is_chosen}
+                | {"model": comparison.best, "metric": record.metric.label}
+                | {"mean": record.metric.mean(record.model(comparison.best).scores)}
+            )
+    columns = [*_KEY, Column("chosen", "Choice"), Column("model", "Best model")]
+    columns += [Column("metric", "Metric"), Column("mean", "Resampled mean", words.figure)]
+    return filled(columns, rows)
+
+
+def skipped(study: "Study") -> Table:
+    rows = study.skipped[:MOST_ROWS].to_dict("records")
+    return filled([*_KEY, Column("reason", "Reason", wraps=True)], rows)
+
+
+def unscored(records: Sequence[Record]) -> Table:
+    found: dict[tuple[str, str], list[str]] = {}
+    for model in (model for record in records for model in record.models if not len(model.scores)):
+        found.setdefault((model.name, model.status), []).append(model.reason)
+    rows = [
+        {"model": name, "status": status, "times": len(reasons), "reason": reasons[0]}
+        for (name, status), reasons in found.items()
+    ]
+    columns = [Column("model", "Model"), Column("status", "Status")]
+    columns += [Column("times", "Comparisons", count), Column("reason", "First reason", wraps=True)]
+    return Table(columns, rows)
+
+
+def table_columns(records: Sequence[Record]) -> Table:
+    kinds = {name: "dropped" for record in records for name in record.task.columns}
+    for record in records:
+        kinds |= {name: kind for name, kind in record.task.columns.items() if kind != "dropped"}
+    uses = Counter(name for record in records for name in record.task.features.columns.tolist())
+    rows = [{"name": name, "kind": kind, "uses": uses[name]} for name, kind in kinds.items()]
+    columns = [Column("name", "Column", wraps=True), Column("kind", "Read as")]
+    return Table([*columns, Column("uses", "Comparisons that use it as a predictor", count)], rows)
