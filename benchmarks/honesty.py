@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 import benchzoo
 
-MODELS = "ols,ridge,lasso,elastic_net,pls,forward,biscwit,knn,kernel_knn,cart,svm_rbf,kernel_ridge"
+MODELS = "ols,ridge,lasso,elastic_net,pls,forward,biscwit,knn,kernel_knn,cart,nnet,mars"
 COLUMNS = 10
 Compare = Callable[..., benchzoo.Comparison]
 

@@ -15,7 +15,7 @@ from benchzoo.record import ModelRecord, Record
 SHARE = 0.15
 """Of the race's work, counted from the models' declared costs and never from the clock."""
 ALLOWANCE_MS = 800
-"""On top of that, so that a run of a few quick models is not left without the correction."""
+"""The least, so that a run of a few quick models is not left without the correction."""
 OVERHEAD_MS = 2
 
 
@@ -44,7 +44,7 @@ class NestedChoice:
         rows = self.plan.training_rows[0]
         cost = {name: race.model.cost + OVERHEAD_MS for name, race in self.races.items()}
         spent = sum(cost[name] * race.rows_fitted / rows for name, race in self.races.items())
-        budget = SHARE * spent + ALLOWANCE_MS / max(0.5, rows / 1000)
+        budget = max(SHARE * spent, ALLOWANCE_MS / max(0.5, rows / 1000))
         finalists = [finalists[0], *sorted(finalists[1:], key=lambda model: cost[model.name])]
         totals = np.cumsum([cost[model.name] for model in finalists])
         blocks = self.plan.blocks(10 if totals[-1] * comb(min(10, self.depth), 2) <= budget else 5)
@@ -63,7 +63,7 @@ class NestedChoice:
         ]
         results = yield Work(self.races[best.name].rules.context, jobs)
         inner, outer = [], []
-        for index, (model, candidate, values) in enumerate(entries):
+        for index, (_, candidate, values) in enumerate(entries):
             own = results[index :: len(entries)]
             if all(isinstance(result, Done) for result in own):
                 inner.append(self._inner_losses([r.value["predictions"] for r in own]))

@@ -58,8 +58,9 @@ def contenders(
     plan: Plan,
     headroom: Mapping[str, float] | None = None,
 ) -> set[str]:
-    """The models that might yet be retained, giving each the benefit of every doubt.
+    """The models that might yet be retained, giving each the benefit of the doubt.
 
+    The leader's quartile is taken as it stands, so ask again when the leader has finished.
     `headroom` is what further tuning could take off a model's loss.
     """
     losses = {name: metric.loss(values) for name, values in scores.items()}
@@ -74,17 +75,17 @@ def contenders(
             difference = paired(own, best, plan)
             reach = np.nan_to_num(difference.margin(1 - ALPHA / 2 / len(scores)), nan=np.inf)
         else:
-            reach = _above_mean(best, plan) + (_above_mean(-own, plan) if rule == "overlap" else 0)
+            reach = _above_mean(best) + (_above_mean(-own, doubt=1.645) if rule == "overlap" else 0)
         if _at_least(excess, plan) - (headroom or {}).get(name, 0) <= max(reach, 0):
             found.add(name)
     return found
 
 
-def _above_mean(losses: Array, plan: Plan) -> float:
-    """An upper bound on how far the third quartile will lie above the mean."""
+def _above_mean(losses: Array, doubt: float = 0) -> float:
+    """How far the third quartile lies above the mean, with `doubt` standard errors to spare."""
     defined = losses[~np.isnan(losses)]
-    doubt = 1.645 * np.sqrt(0.75 * 0.25 / len(defined)) if len(losses) < len(plan.splits) else 0
-    return float(np.quantile(defined, min(1, 0.75 + doubt)) - defined.mean())
+    level = 0.75 + doubt * np.sqrt(0.75 * 0.25 / len(defined))
+    return float(np.quantile(defined, min(1, level)) - defined.mean())
 
 
 def _at_least(excess: Array, plan: Plan) -> float:

@@ -74,16 +74,20 @@ def parser() -> argparse.ArgumentParser:
     return root
 
 
+def spelling_of(option: Field) -> str:
+    return flag(f"no_{option.name}" if option.default is True else option.name)
+
+
+def help_of(option: Field) -> str:
+    has_default = type(option.default) in (int, str)
+    return option.metadata["help"] + f" (default: {option.default})" * has_default
+
+
 def _add(group: Any, option: Field) -> None:
-    details, help = option.metadata, option.metadata["help"].replace("%", "%%")
+    details = option.metadata
     if details["check"] is bool:
-        name = flag(f"no_{option.name}" if option.default else option.name)
-        group.add_argument(
-            name, dest=option.name, action="store_const", const=not option.default, help=help
-        )
-        return
-    if option.default not in (None, (), False) or option.name == "seed":
-        help += f" (default: {option.default})"
-    group.add_argument(
-        flag(option.name), metavar=details["metavar"], help=help, **details["argparse"]
-    )
+        kind = {"action": "store_const", "const": not option.default}
+    else:
+        kind = {"metavar": details["metavar"], **details["argparse"]}
+    help = help_of(option).replace("%", "%%")
+    group.add_argument(spelling_of(option), dest=option.name, help=help, **kind)

@@ -72,9 +72,9 @@ def test_a_model_that_would_be_retained_is_rarely_stopped(rule):
         scores = {
             str(gap): common + gap + 0.4 * rng.normal(size=20) for gap in np.linspace(0, 4, 17)
         }
-        early = retention.contenders(
-            {k: v[:10] for k, v in scores.items()}, rule, metric, TEN_BY_TWO
-        )
+        best = retention.leader(scores, metric)
+        so_far = {name: values if name == best else values[:10] for name, values in scores.items()}
+        early = retention.contenders(so_far, rule, metric, TEN_BY_TWO)
         final = set(retention.retained(scores, rule, metric, TEN_BY_TWO))
         lost, kept, stopped = (
             lost + len(final - early),

@@ -1,5 +1,6 @@
 import io
 import json
+import runpy
 import subprocess
 import sys
 
@@ -152,3 +153,8 @@ def test_help_and_the_model_list_import_no_fitting_library():
         "assert not {'sklearn', 'numba', 'pandas', 'xgboost'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_the_options_page_is_current():
+    script = runpy.run_path(str(EXAMPLES.parent / "docs" / "make_options.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["page"]()

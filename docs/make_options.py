@@ -1,0 +1,55 @@
+"""Write docs/options.md from the command line's own definitions."""
+
+from dataclasses import fields
+from itertools import groupby
+from pathlib import Path
+
+from benchzoo.cli.arguments import help_of, spelling_of
+from benchzoo.settings import Settings
+
+PAGE = Path(__file__).with_name("options.md")
+HEAD = """\
+# Commands and options
+
+```
+benchzoo compare DATA --target COLUMN [options]
+benchzoo models [--task T] [--family F] [--registry FILE] [--json]
+benchzoo report RUN [--retain RULE]
+benchzoo predict RUN DATA --out FILE [--model NAME] [--interval 0.9] [--registry FILE]
+benchzoo export RUN --out FILE [--model NAME] [--registry FILE]
+```
+
+`report` writes a run's files again from its store. `predict` refits a model (the best, a named one,
+or `ensemble`) on all rows and writes one row per input row, in order: `prediction`, then `low` and
+`high` or `probability_<class>`. It takes the reading options from `--sheet` to `--date-format`.
+`export` writes the fitted [pipeline](python.md#comparison).
+
+Tables go to standard output; progress and notes go to standard error. Names of columns and models
+match in any letter case.
+
+| exit status | meaning |
+|---|---|
+| 0 | done |
+| 1 | no model but the baselines finished |
+| 2 | bad input or usage; one message names the cause |
+| 130 | interrupted; the same command resumes the run |
+
+## Options of `compare`
+
+`docs/make_options.py` generates this page.
+"""
+
+
+def page() -> str:
+    lines = [HEAD]
+    for title, options in groupby(fields(Settings), lambda option: option.metadata["group"]):
+        lines += [f"### {title.capitalize()}\n", "| option | meaning |", "|---|---|"]
+        for option in options:
+            usage = f"{spelling_of(option)} {option.metadata['metavar']}".strip()
+            lines.append(f"| `{usage}` | {help_of(option)} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
