@@ -1,0 +1,1 @@
+"""benchzoo's benchmarks. `python -m benchmarks --list` names them. They need Linux."""

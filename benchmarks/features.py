@@ -1,0 +1,91 @@
+"""Every other feature, from the command line and from Python. These have no targets."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from benchmarks.harness import markdown, sides
+from benchmarks.harness.ledger import Ledger
+from benchmarks.harness.meter import Meter
+from benchmarks.harness.options import WORK, Options
+from benchmarks.harness.tables import Table, diaries, public, simulated
+from benchzoo import compare, load
+from benchzoo.settings import flag
+
+MODELS = ("lasso", "knn", "svm_rbf", "random_forest", "lightgbm")
+RUNS = WORK / "runs"
+
+Feature = tuple[str, list[Any], Callable[[], Any]]
+"""Its name, the command's arguments, and the same thing as a call."""
+
+
+def _arguments(options: dict[str, Any]) -> Iterator[Any]:
+    for name, value in options.items():
+        if value is False:
+            yield flag(f"no_{name}")
+        elif value is not None and value is not True:
+            yield from (flag(name), value)
+
+
+def _comparisons(models: str, preset: str) -> Iterator[Feature]:
+    def feature(name: str, table: Table, folder: str, **own: Any) -> Feature:
+        options: dict[str, Any] = {"target": table.target, "models": models, "preset": preset}
+        options |= sides.COMPARISON_ALONE | {"report": False, "jobs": 1} | own
+        file = table.csv()
+        arguments = ["compare", file, *_arguments(options | {"out": RUNS / "cli" / folder})]
+        return name, arguments, partial(compare, file, **options, out=RUNS / "python" / folder)
+
+    auto, large = public("auto"), simulated(100_000, 20)
+    analysed = {"estimate": True, "importance_samples": None}
+    yield feature("regression (auto)", auto, "alone")
+    yield feature("the same again, from its store", auto, "alone")
+    yield feature("regression and the estimate", auto, "estimate", estimate=True)
+    yield feature("regression, the estimate and importances", auto, "analysed", **analysed)
+    yield feature("two classes (juice)", public("juice"), "two")
+    yield feature("three classes (penguins)", public("penguins"), "three")
+    series, study = diaries(1, 500, 10)[0], diaries(10, 60, 10)[0]
+    yield feature("rolling origin (500 × 10)", series, "rolling", time="time", lead=1, lags=2)
+    yield feature("a study (10 people × 60 × 10)", study, "study", time="time", by="person")
+    least = {"models": "ols", "folds": 2, "repeats": 1}
+    yield feature("reading 100,000 × 20, then ols on two folds", large, "reading", **least)
+
+
+def _uses() -> Iterator[Feature]:
+    """Of the run folders that `_comparisons` leaves."""
+    for name, folder in (("the report", "analysed"), ("a study's report", "study")):
+        yield (
+            name,
+            ["report", RUNS / "cli" / folder],
+            partial(lambda run: load(run).files(), RUNS / "python" / folder),
+        )
+    run, small, large = RUNS / "python" / "analysed", public("auto"), simulated(100_000, 20)
+    yield "`load`, and the leaderboard", [], lambda: load(run).leaderboard
+    for table, source in ((small, run), (large, RUNS / "python" / "reading")):
+        yield (
+            f"predict {len(table.frame):,} rows",
+            ["predict", source, file := table.csv(), "--out", RUNS / f"{table.name}.csv"],
+            partial(lambda run, data: load(run).predict(data), source, file),
+        )
+    pickle = RUNS / "model.pkl"
+    yield "export", ["export", run, "--out", RUNS / "cli.pkl"], lambda: load(run).export(pickle)
+
+
+def main(options: Options) -> None:
+    ledger, rows = Ledger("features", options), []
+    models, preset = options.models or MODELS, options.preset or "standard"
+    shutil.rmtree(RUNS, ignore_errors=True)
+    for name, arguments, call in (*_comparisons(",".join(models), preset), *_uses()):
+        command = arguments and ledger.save(
+            f"command: {name}", sides.command(*sides.BENCHZOO, *arguments)
+        )
+        with Meter() as meter:
+            call()
+        called = ledger.save(f"Python: {name}", meter.usage)
+        rows.append((name, markdown.usage(command) if command else "", markdown.usage(called)))
+    print(ledger.heading(f"Other features, preset {preset}"))
+    print(markdown.table(("feature", "command CPU / wall / MB", "Python CPU / wall / MB"), rows))
+    print(
+        f"With {', '.join(models)}. Every comparison starts one cold worker and writes a run "
+        "folder. The Python calls share one session, in which benchzoo is already imported."
+    )

@@ -1,0 +1,58 @@
+# Usage: Rscript caret.R TIMING.R DATA.csv TARGET FOLDS.csv METHOD:REPEATS ...
+# Times train() alone: 15 random candidates, raced by adaptive cross-validation on the given folds.
+
+arguments <- commandArgs(trailingOnly = TRUE)
+source(arguments[1])
+suppressPackageStartupMessages(library(caret))
+table <- read.csv(arguments[2], check.names = FALSE)
+outcome <- table[[arguments[3]]]
+predictors <- as.data.frame(lapply(table[names(table) != arguments[3]], as.numeric))
+folds <- read.csv(arguments[4])
+
+UNTUNED <- c("lm", "treebag") # caret will not race a single candidate.
+OWN_ARGUMENTS <- list(
+  gbm = list(verbose = FALSE),
+  nnet = list(linout = TRUE, trace = FALSE, MaxNWts = 5000),
+  ranger = list(num.threads = 1)
+)
+
+control <- function(repeats, raced) {
+  training <- unlist(lapply(folds[seq_len(repeats)], function(fold) {
+    lapply(sort(unique(fold)), function(held_out) which(fold != held_out))
+  }), recursive = FALSE, use.names = FALSE)
+  k <- length(training) / repeats
+  names(training) <- sprintf("Fold%02d.Rep%02d", seq_len(k), rep(seq_len(repeats), each = k))
+  trainControl(
+    method = if (raced) "adaptive_cv" else "repeatedcv", number = k, repeats = repeats,
+    index = training, search = "random", allowParallel = FALSE,
+    adaptive = list(min = 5, alpha = 0.05, method = "gls", complete = TRUE)
+  )
+}
+
+trained <- function(method, control, ...) {
+  steps <- c(if (anyNA(predictors)) "medianImpute", "center", "scale")
+  common <- list(quote(predictors), quote(outcome), method, preProcess = steps, trControl = control)
+  set.seed(1)
+  suppressMessages(suppressWarnings(do.call(train, c(common, list(...), OWN_ARGUMENTS[[method]]))))
+}
+
+measured <- function(method, repeats) {
+  for (package in getModelInfo(method, regex = FALSE)[[1]]$library) {
+    suppressMessages(loadNamespace(package))
+  }
+  raced <- !method %in% UNTUNED
+  plan <- control(repeats, raced)
+  run <- timed(trained(method, plan, tuneLength = if (raced) 15 else 1))
+  errors <- run$value$resample$RMSE
+  # With sub-models, caret files other candidates' scores under the winner. Score it again, untimed.
+  if (length(errors) != length(plan$index) || anyNA(errors)) {
+    errors <- trained(method, control(repeats, FALSE), tuneGrid = run$value$bestTune)$resample$RMSE
+  }
+  c(run$usage, method = method, rmse = mean(errors, na.rm = TRUE))
+}
+
+# Untimed, so that the first model does not pay for loading caret's own code.
+invisible(trained("knn", control(1, TRUE), tuneLength = 3))
+for (request in strsplit(arguments[-(1:4)], ":")) {
+  announce(measured(request[1], as.integer(request[2])))
+}
