@@ -49,6 +49,8 @@ def compare(data: Any, target: Any = None, **options: Any) -> Any:
     if values is not None:
         own_name = getattr(values, "name", None)
         target = own_name if own_name and isinstance(own_name, str) else "y"
+    if isinstance(options.get("registry"), tuple):
+        options["registry"] = list(options["registry"])  # A tuple would be stored as plain data.
     return run(data, Settings.checked(options | {"target": target}), target_values=values)
 
 

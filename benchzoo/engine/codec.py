@@ -75,7 +75,7 @@ def decode(blob: bytes, types: Iterable[type] = ()) -> Any:
 
 
 def _column(column: pd.Series) -> Any:
-    if column.dtype.kind in "fiubM":
+    if column.dtype.kind in "fiubM" or column.dtype == object:
         return column.to_numpy()
     codes, levels = pd.factorize(column)
     return [codes.astype(np.int32), levels.tolist()]
@@ -83,7 +83,6 @@ def _column(column: pd.Series) -> Any:
 
 def _restored(column: Any) -> Any:
     if isinstance(column, np.ndarray):
-        return column
+        return pd.Series(column, dtype=column.dtype)
     codes, levels = column
-    dtype = "str" if all(isinstance(level, str) for level in levels) else object
-    return pd.array(levels, dtype=dtype).take(codes, allow_fill=True)
+    return pd.array(levels, dtype="str").take(codes, allow_fill=True)
