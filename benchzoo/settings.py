@@ -246,7 +246,10 @@ class Settings:
     report: bool = _switch("analysis", "write no report.html and no figures", True)
 
     jobs: int | None = _option(
-        "running", "N", "worker processes (default: as many as the CPUs and memory allow)", _jobs
+        "running",
+        "N",
+        "local worker processes (default: as many as the CPUs and memory allow)",
+        _jobs,
     )
     scheduler: Any = _option(
         "running", "ADDRESS", "a Dask scheduler to run the fits on", _path_or_object
@@ -292,10 +295,9 @@ class Settings:
         if (orphans := sorted(given & rolling)) and not self.time:
             raise InputError(f"{flag(orphans[0])} needs --time")
         for first, others in (
-            ("time", ("folds", "repeats", "folds_file", "group")),
-            ("folds_file", ("folds", "holdout")),
+            ("time", ("folds_file", "group")),
+            ("folds_file", ("folds",)),
             ("holdout", ("test",)),
-            ("scheduler", ("jobs",)),
         ):
             for other in others:
                 if {first, other} <= given:

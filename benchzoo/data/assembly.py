@@ -37,6 +37,10 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
     past = [name for name in data.targets if name not in data.without_past]
     if data.time:
         data = _in_time_order(data, data.time, notes)
+        if settings.folds or settings.repeats:
+            notes.append(
+                Note("unused_option", None, "--folds and --repeats do nothing with --time.")
+            )
     y = outcome.encode(data.frame[target])
     label_row, has_label_row = np.arange(len(y)), np.ones(len(y), dtype=bool)
     if data.time and settings.lead:
@@ -51,7 +55,9 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
     used = has_label_row & ~np.isnan(y)
     y = np.where(used, y, 0).astype(np.int64 if outcome.classes else float)
     training = used & ~data.is_test
-    _require_something_to_learn(y[training], target, settings)
+    require_rows(training.sum(), target, settings)
+    if not np.ptp(y[training]):
+        raise InputError(f"the target {target!r} is constant, so there is nothing to predict")
 
     suspects = [name for name in predictors if name not in (target, data.time)]
     leaks, leak_notes = find_leaks(
@@ -91,14 +97,12 @@ def _column_roles(frame: pd.DataFrame, predictors: list[str], target: str) -> di
     }
 
 
-def _require_something_to_learn(y: Array, target: str, settings: Settings) -> None:
+def require_rows(count: int, target: str, settings: Settings) -> None:
     fewest = min(FEWEST_ROWS, (settings.initial or FEWEST_ROWS) + 1)
-    if len(y) < fewest:
+    if count < fewest:
         raise InputError(
-            f"too few rows: {len(y)} with a value of {target!r}, and at least {fewest} are needed"
+            f"too few rows: {count} with a value of {target!r}, and at least {fewest} are needed"
         )
-    if not np.ptp(y):
-        raise InputError(f"the target {target!r} is constant, so there is nothing to predict")
 
 
 def _in_time_order(data: Dataset, time: str, notes: list[Note]) -> Dataset:

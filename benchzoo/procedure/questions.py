@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchzoo.data.assembly import make_task
+from benchzoo.data.assembly import make_task, require_rows
 from benchzoo.data.outcome import Outcome, infer_outcome
 from benchzoo.data.reading import read_table
 from benchzoo.data.roles import Dataset
@@ -57,37 +57,40 @@ def source_name(source: Any) -> str:
 
 def ask(data: Dataset, settings: Settings, source: str) -> list[Item]:
     """In a study, a comparison that cannot be made is listed with the reason."""
-    own = data.frame[~data.is_test]
-    outcomes = [infer_outcome(own[name], settings.task, settings.positive) for name in data.targets]
-    if settings.positive is not None and all(len(outcome.classes) != 2 for outcome in outcomes):
-        raise InputError("--positive applies only to a target with two classes")
-    metrics = [_metric(own[outcome.name], outcome, settings) for outcome in outcomes]
-    sets = {
-        name: data.matching(name, patterns) for name, patterns in dict(settings.feature_set).items()
-    }
-    units = _units(data)
-    if (count := len(outcomes) * len(units) * max(1, len(sets))) > MAX_COMPARISONS:
+    own, units = data.frame[~data.is_test], _units(data)
+    sets = {name: data.matching(name, found) for name, found in dict(settings.feature_set).items()}
+    if (count := len(data.targets) * len(units) * max(1, len(sets))) > MAX_COMPARISONS:
         raise InputError(f"that is {count:,} comparisons, and the limit is {MAX_COMPARISONS:,}")
+    varying = [name for name in data.targets if own[name].nunique() > 1] or data.targets
+    outcomes = {name: _outcome(own[name], settings) for name in varying}
+    if settings.positive is not None and all(len(o.classes) != 2 for o in outcomes.values()):
+        raise InputError("--positive applies only to a target with two classes")
     given = None if settings.folds_file is None else _read_folds(settings.folds_file, len(own))
     items = []
-    for outcome, metric in zip(outcomes, metrics, strict=True):
+    for target, outcome in outcomes.items():
+        metric = _metric(own[target], outcome, settings)
         for unit, part in units.items():
             try:
-                question = _question(part, outcome, metric, given, settings, source)
+                item = Item(
+                    target, unit, "", _question(part, outcome, metric, given, settings, source)
+                )
             except InputError as error:
                 if not settings.is_study:
                     raise
-                items += [Item(outcome.name, unit, name, None, str(error)) for name in sets or [""]]
-                continue
-            items += [
-                _restricted(Item(outcome.name, unit, name, question), columns)
-                for name, columns in (sets or {"": None}).items()  # type: ignore[dict-item]
-            ]
+                item = Item(target, unit, "", None, str(error))
+            items += [_restricted(item, name, columns) for name, columns in sets.items()] or [item]
+    for target in (name for name in data.targets if name not in outcomes):
+        reason = f"the target {target!r} is constant or empty"
+        items += [Item(target, unit, name, None, reason) for unit in units for name in sets or [""]]
     if not any(item.question for item in items):
-        raise InputError(
-            f"no comparison of the study can be made; for the first: {items[0].reason}"
-        )
+        raise InputError(f"no comparison of the study can be made; the first: {items[0].reason}")
     return items
+
+
+def _outcome(column: pd.Series, settings: Settings) -> Outcome:
+    if not settings.is_study and column.count():
+        require_rows(column.count(), str(column.name), settings)
+    return infer_outcome(column, settings.task, settings.positive)
 
 
 def _metric(column: pd.Series, outcome: Outcome, settings: Settings) -> Metric:
@@ -135,8 +138,9 @@ def _question(
     return Question(task, plan, metric, defined, source, data.description)
 
 
-def _restricted(item: Item, columns: list[str] | None) -> Item:
-    if columns is None or item.question is None:
+def _restricted(item: Item, name: str, columns: list[str]) -> Item:
+    item = replace(item, feature_set=name)
+    if item.question is None:
         return item
     task = item.question.task.with_predictors(columns)
     if not task.features.shape[1]:

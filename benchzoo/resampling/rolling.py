@@ -46,7 +46,7 @@ def rolling_plan(task: Task, settings: Settings) -> Plan:
 
     n = task.n_rows
     if settings.holdout:
-        n = int(np.searchsorted(times, times[n - max(1, round(n * settings.holdout))]))
+        n = int(np.searchsorted(times, times[min(n - 1, int(n * (1 - settings.holdout) + 1e-9))]))
     rows, holdout = np.arange(n), np.arange(n, len(times)) if n < len(times) else None
     if holdout is not None:
         rows = known_by(rows[: max(0, n - settings.gap)], times[n])

@@ -49,6 +49,11 @@ def test_targets_units_and_feature_sets_multiply(compare, tmp_path):
         study.comparison("y")
 
 
+def test_a_constant_target_among_several_stops_nothing(compare):
+    study = compare(people(1).assign(z="no"), ["y", "z"], models="ols")
+    assert len(study) == 1 and study.skipped["target"].tolist() == ["z"]
+
+
 @pytest.mark.parametrize(
     ("options", "expected"),
     [({}, set()), ({"lags": 1}, {"y_lag1", "z_lag1"}), ({"lead": 1}, {"y", "z"})],
