@@ -40,8 +40,9 @@ class Contest:
         # A stopped model comes back if the finished leader leaves it a chance after all.
         while behind := [
             race
+            for wanted in [self.active | self.contenders()]
             for name, race in self.races.items()
-            if name in self.active or name in self.contenders()
+            if name in wanted
             if not race.failure and (race.depth < self.depth or not race.is_tuned)
         ]:
             self.active.update(race.model.name for race in behind)
