@@ -12,3 +12,8 @@ announce <- function(measurement) {
   cat("\nMEASURED ", jsonlite::toJSON(measurement, auto_unbox = TRUE, digits = NA), "\n", sep = "")
   flush(stdout())
 }
+
+# On Debian's reference BLAS, R's kernel models take three times as long, which would flatter us.
+if (!grepl("openblas|mkl|blis|flexiblas", extSoftVersion()[["BLAS"]], ignore.case = TRUE)) {
+  stop("R needs an optimised BLAS for a fair comparison; on Debian, install libopenblas0-serial")
+}
