@@ -1,0 +1,192 @@
+"""Write docs/models.md from the catalogue's own declarations."""
+
+from itertools import groupby
+from pathlib import Path
+
+from benchzoo_models import Model, Shape
+from benchzoo_models.caret import NEAREST
+from benchzoo_models.families import catalogue
+
+PAGE = Path(__file__).with_name("models.md")
+SHAPES = {"regression": Shape(1000, 10), "classification": Shape(1000, 10, classes=2)}
+HEAD = """\
+# Models
+
+The base install has {n_regressors} regression models and {n_classifiers} classifiers, listed in the
+[catalogue](#catalogue). `docs/make_models.py` generates this page.
+
+## Choosing models
+
+```
+benchzoo models --family svm
+benchzoo compare data.csv --target y --models earth,lasso,family:forest --exclude bagged_trees
+```
+
+A name is a model's, a caret method's or `family:NAME`, in any letter case. By default every model
+that suits the task runs. One that cannot apply is `skipped`, with the reason and the remedy. Size
+limits only save time, so naming a model in `--models` lifts them.
+
+## Adding a model
+
+Any scikit-learn estimator or pipeline will do:
+
+```python
+from optuna.distributions import FloatDistribution, IntDistribution
+from sklearn.decomposition import PCA
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+
+import benchzoo
+
+space = {{"n_components": IntDistribution(1, 5), "alpha": FloatDistribution(0.01, 100, log=True)}}
+mine = benchzoo.Model("pca_ridge", regressor=make_pipeline(PCA(), Ridge()), space=space)
+registry = benchzoo.default_registry().select("ols", "family:mars").add(mine)
+```
+
+Pass it as `benchzoo.compare(data, "y", registry=registry)`, or save those lines in a file and give
+`--registry FILE`. The file is run as Python, and must define `registry`. `add`, `select` and
+`remove` each return a new registry.
+
+A step's parameter needs no `step__` prefix when its name is unique. benchzoo sets every
+`random_state`, and `n_jobs` to 1. A classifier without `predict_proba` gets probabilities by Platt
+scaling on three inner folds. `add` refuses a bad entry, such as a class for an instance, a misspelt
+parameter or a range that a scikit-learn estimator does not take. It fits nothing.
+
+| field of `Model` | meaning |
+|---|---|
+| `name` | letters, digits and `_ . + -` |
+| `regressor`, `classifier` | one or both: an estimator, or `benchzoo_models.Lazy("module:Class", **arguments)`, which is imported when first used |
+| `space` | parameter → Optuna distribution. Values must be numbers, text, booleans or `None` |
+| `defaults` | the first candidate. Parameters left out keep the estimator's own value |
+| `path` | `Path(parameter, values, predict)`, when one fit gives many values. List them simplest first. `predict(estimator, X, y, X_new, values)` returns one array per value, for any subsequence; by default it is the estimator's `predict_path` |
+| `simplest` | sort keys for `--select one-se`: `"depth"` if smaller is simpler, `"-penalty"` if larger is |
+| `inputs` | `"scaled"` (default) or `"ordinal"`, as in [methods](methods.md). `"scaled_gaps"` and `"ordinal_gaps"` keep missing numbers as NaN |
+| `linear_probability` | for two classes, the probability is the regressor's prediction, clipped. Ranking metrics then use it unclipped |
+| `needs` | `Needs(...)`. Size limits: `max_rows`, `max_columns`, `max_cells`, with a model to suggest `instead`. Hard limits: `max_classes`, `target` (`"non-negative"` or `"positive"`), `square_matrices` (rows × rows arrays held at once), and a `library` with its `remedy` |
+| `candidates` | where tuning hardly matters, the most candidates to try. `--preset full` and `--candidates` override it |
+| `cost` | rough milliseconds per fit on 1,000 rows and 10 columns; it orders the work |
+| `promising` | a run with a `--budget` tries it first |
+| `family`, `aliases` | for choosing it; the family is `custom` by default |
+| `label`, `reference` | its description and source |
+
+`space`, `defaults` and a path's values may be functions of a `Shape`, which has the `rows` of the
+smallest training set, the encoded `columns` and the `classes` (0 for regression).
+
+A package adds models to the default registry through an entry point. It names a `Model`, a list of
+them, or a function that returns either:
+
+```toml
+[project.entry-points."benchzoo.models"]
+mine = "my_package.zoo:MODELS"
+```
+
+## Using the estimators alone
+
+`benchzoo_models.estimators` holds scikit-learn estimators, named `…Regressor` and `…Classifier`.
+Their docstrings give the parameters and each departure from the paper.
+
+```python
+from sklearn.datasets import make_friedman1
+
+from benchzoo_models.estimators import MARSRegressor
+
+mars = MARSRegressor(degree=2).fit(*make_friedman1(500, random_state=0))
+print(mars.terms_, mars.term_coef_)
+```
+
+They take numbers. Kernel machines and neighbours weigh columns by their units, so standardise
+first. For a classifier from a regressor, use `ScoreClassifier(regressor)`; for a support vector
+classifier, `ScoreClassifier(SupportVectorRegressor(loss="hinge"))`. Numba compiles an estimator's
+loops at its first fit, which takes a few seconds, and caches them on disk.
+
+## Departures from the papers and from R
+
+A caret name selects the same method, with benchzoo's parameters and search space.
+
+| models | departure |
+|---|---|
+| penalised and kernel models | most penalties and all widths are ratios to a scale that each fit finds in its training rows. `penalty_` of the lasso and the elastic net is glmnet's lambda |
+| `lars` | least angle regression itself. caret's `lars` and `lars2` fit the lasso, which is `lasso` here |
+| `mcp`, `scad` | the local minimum reached from the lasso at the same penalty |
+| `stepwise_aic` | starts from the intercept and uses the corrected AIC. R's `stepAIC` in caret starts from all columns |
+| `forward`, `backward`, `omp`, `foba` | for classes, least squares on the indicators picks the columns, and a logistic model with a weak prior fits them |
+| `ard`, `stepwise_aic`, `spike_slab` | for classes, inner folds rescale the logits when there are under five rows per column (`spike_slab`: under one) |
+| `bayes_lasso`, `spike_slab` | 200 Gibbs draws: enough to predict, too few for inclusion probabilities among collinear columns |
+| `biscwit`, `biscuit` | see [caret and R](caret.md#biscwit). For two classes `decision_function` has its threshold at 0.5, not 0 |
+| SVMs, `kernel_ridge`, `model_tree`, `projection_pursuit` | classes are fitted one against the rest. Probabilities come from Platt scaling on up to three inner folds, which stop at 1,000 scored rows with 300 of each class |
+| RVMs | the target is standardised and there is an intercept, unlike in kernlab. At most 1,000 random rows may become relevance vectors |
+| Gaussian processes | each fit finds its widths and noise from the evidence, on blocks of rows; the posterior is exact. `gp_linear` uses the leave-one-out probability. kernlab fixes the noise |
+| Gaussian processes, RVMs, `ard` | over two classes are fitted one against the rest |
+| trees and forests | a column with many distinct values is cut at quantiles (at most 1,024; 256 in boosting). Categories are ordered by their mean target, not split into subsets |
+| `quantile_forest` | predicts the median |
+| `gbm` | all classes share each round's tree |
+| `dart` | LightGBM's implementation; caret's `xgbDART` uses XGBoost's |
+| `mars`, `bagged_mars`, `fda` | knots lie at about 100 quantiles (40 when bagged), and the forward pass stops at a gain in R² of 0.0001, where earth stops at 0.001. A new row follows the terms only until its leverage is 1, and a prediction leaves the target's range by at most a tenth of it |
+| `gam`, `boosted_splines`, `projection_pursuit` | curves level off beyond the training rows: for the first two, half of the column's range beyond |
+| `nnet` and its ensembles | tanh units, a standardised target and no decay on the biases. The number of iterations is tuned |
+
+## Catalogue
+
+Tasks are regression (R) and classification (C). The path, in bold, is a parameter whose values all
+come from one fit. Rows are training rows, and columns are counted after encoding. A caret name that
+is also the model's own is not repeated. `cubist` is under the GPL, and needs
+`pip install 'benchzoo[cubist]'`.
+"""  # noqa: E501
+
+
+def _names(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _tuned(model: Model) -> str:
+    spaces = {task: model.space_for(SHAPES[task]) for task in model.tasks}
+    parts = [f"**`{model.path.parameter}`**"] if model.path else []
+    for name in dict.fromkeys(name for space in spaces.values() for name in space):
+        tasks = [task[0].upper() for task, space in spaces.items() if name in space]
+        parts.append(f"`{name}`" + (f" ({tasks[0]})" if len(tasks) < len(spaces) else ""))
+    return ", ".join(parts)
+
+
+def _limits(model: Model) -> str:
+    needs = model.needs
+    sizes = {
+        "rows": needs.max_rows,
+        "columns": needs.max_columns,
+        "cells": needs.max_cells,
+        "classes": needs.max_classes,
+    }
+    parts = [f"{limit:,} {unit}" for unit, limit in sizes.items() if limit]
+    if needs.target != "any":
+        parts.append(f"{needs.target} target")
+    if needs.library:
+        parts.append(f"needs the `{needs.library}` library")
+    return "; ".join(parts)
+
+
+def _family(name: str, models: list[Model]) -> list[str]:
+    lines = [f"### {name}\n", "| name | description | tasks | tuned | limits | caret names |"]
+    lines.append("|---" * 6 + "|")
+    sources: dict[str, list[str]] = {}
+    for model in models:
+        tasks = " ".join(task[0].upper() for task in model.tasks)
+        cells = model.label, tasks, _tuned(model), _limits(model), _names(list(model.aliases))
+        lines.append(f"| `{model.name}` | {' | '.join(cells)} |")
+        sources.setdefault(model.reference, []).append(model.name)
+    return [*lines, "", *(f"- {_names(names)}: {source}" for source, names in sources.items()), ""]
+
+
+def page() -> str:
+    models = catalogue()
+    tasks = [task for model in models if model.name != "cubist" for task in model.tasks]
+    counts = {"n_regressors": "regression", "n_classifiers": "classification"}
+    lines = [HEAD.format(**{field: tasks.count(task) for field, task in counts.items()})]
+    for name, members in groupby(models, lambda model: model.family):
+        lines += _family(name, list(members))
+    lines += ["## caret methods without a counterpart\n", "| caret | nearest model |", "|---|---|"]
+    for nearest, methods in groupby(NEAREST, NEAREST.__getitem__):
+        lines.append(f"| {_names(list(methods))} | `{nearest}` |")
+    return "\n".join([*lines, ""])
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
