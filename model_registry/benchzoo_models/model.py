@@ -156,6 +156,10 @@ class Model:
             raise ValueError(f"model {self.name!r}: inputs must be one of {get_args(Inputs)}")
         if isinstance(self.aliases, str) or isinstance(self.simplest, str):
             raise ValueError(f"model {self.name!r}: aliases and simplest are tuples of names")
+        if self.candidates is not None and self.candidates < 1:
+            raise ValueError(f"model {self.name!r}: candidates must be 1 or more")
+        if not self.cost > 0:
+            raise ValueError(f"model {self.name!r}: cost must be positive")
 
     @property
     def tasks(self) -> tuple[str, ...]:

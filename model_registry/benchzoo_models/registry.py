@@ -36,6 +36,12 @@ class Registry:
             raise ValueError(f"the name {model.name!r} or its family is reserved")
         if any(name.casefold() == model.name.casefold() for name in self._models):
             raise ValueError(f"a model named {model.name!r} is already there; remove it first")
+        for alias in model.aliases:
+            if alias in self:
+                raise ValueError(
+                    f"model {model.name!r}: {alias!r} already stands for {self[alias].name}; "
+                    "leave it out of aliases"
+                )
         vet(model)
         self._models[model.name] = model
 

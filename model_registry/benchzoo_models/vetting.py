@@ -3,21 +3,26 @@
 import json
 from typing import Any
 
-from benchzoo_models.lazy import Lazy
+from benchzoo_models.lazy import Lazy, resolve
 from benchzoo_models.model import Model, Shape
 
 
 def vet(model: Model) -> None:
     if model.needs.missing_library():
         return  # A run lists it as skipped, with the remedy.
-    for task in model.tasks:
-        try:
-            _vet_task(model, Shape(rows=200, columns=10, classes=0 if task == "regression" else 2))
-        except Exception as error:
-            raise ValueError(f"model {model.name!r}: {error}") from error
+    try:
+        tuned: set[str] = set()
+        for task in model.tasks:
+            tuned |= _vet_task(model, Shape(200, 10, classes=0 if task == "regression" else 2))
+        for key in model.simplest:
+            if key.lstrip("-") not in tuned:
+                raise ValueError(f"simplest names {key.lstrip('-')!r}, which is not tuned")
+    except Exception as error:
+        raise ValueError(f"model {model.name!r}: {error}") from error
 
 
-def _vet_task(model: Model, shape: Shape) -> None:
+def _vet_task(model: Model, shape: Shape) -> set[str]:
+    """Returns the parameters that a candidate sets."""
     from sklearn.utils import get_tags
 
     declared = model.declared(shape.task)
@@ -39,9 +44,11 @@ def _vet_task(model: Model, shape: Shape) -> None:
             raise ValueError(f"{model.path.parameter!r} is both its path and in its space")
         if model.path.predict is None and not hasattr(estimator, "predict_path"):
             raise TypeError(f"its path needs a predict function, or a predict_path() on the {role}")
-        options[model.path.parameter] = model.path_for(shape)[:1]
-        if not options[model.path.parameter]:
+        if isinstance(model.path.predict, str):
+            resolve(model.path.predict)
+        if not (values := model.path_for(shape)):
             raise ValueError("its path has no values")
+        options[model.path.parameter] = [values[0], values[-1]]
     try:
         json.dumps([defaults, options])
     except TypeError:
@@ -51,6 +58,7 @@ def _vet_task(model: Model, shape: Shape) -> None:
         ) from None
     for params in (defaults, *(defaults | {n: v} for n, vs in options.items() for v in vs)):
         _check_values(model.build(shape.task, params))
+    return {*defaults, *options}
 
 
 def _extremes(name: str, distribution: Any) -> list[Any]:

@@ -8,6 +8,7 @@ from scipy.special import betaln, log_expit, softmax
 from sklearn.linear_model import ARDRegression, BayesianRidge
 from sklearn.preprocessing import scale
 
+from benchzoo_models import default_registry
 from benchzoo_models.estimators.bayesian import sampled
 from benchzoo_models.estimators.bayesian.ard import ARDClassifier, ARDRegressor
 from benchzoo_models.estimators.bayesian.polya_gamma import polya_gamma
@@ -127,3 +128,12 @@ def test_samplers_stay_unsure_about_noise_that_separates_the_classes(estimator):
     X, codes = rng.normal(size=(260, 1000)), np.arange(60) % 2
     probabilities = estimator(random_state=0).fit(X[:60], codes).predict_proba(X[60:])
     assert np.abs(probabilities - 0.5).mean() < 0.15
+
+
+@pytest.mark.parametrize("name", ["ard", "spike_slab", "stepwise_aic"])
+def test_selectors_are_not_misled_by_far_more_columns_than_rows(name):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(560, 200)), np.arange(560) % 4
+    model = default_registry()[name].build("classification", {}).fit(X[:60], y[:60])
+    brier = ((model.predict_proba(X[60:]) - np.eye(4)[y[60:]]) ** 2).sum(axis=1).mean()
+    assert brier < 1.05 * 0.75

@@ -25,11 +25,16 @@ N_NEW = 60
 
 def make_table(kind, classes, model, seed=0):
     rng = np.random.default_rng(seed)
-    n, p = {"tiny": (9, 2), "wide": (24, 60), "single": (40, 1)}.get(kind, (130, 5))
+    sizes = {"tiny": (9, 2), "wide": (24, 60), "single": (40, 1), "tangled": (100, 50)}
+    n, p = sizes.get(kind, (130, 5))
     X = rng.normal(size=(n + N_NEW, p))
     signal = 2 * X[:, 0] + X[:, -1] + 0.4 * rng.normal(size=len(X))
     if kind == "curved":
         signal += 2 * np.sin(2 * X[:, 1]) + X[:, 2] * X[:, 3]
+    if kind == "tangled":
+        # Correlated columns with many weak effects, on which selectors take different turns.
+        X += rng.normal(size=(len(X), 8)) @ rng.normal(size=(8, p))
+        signal = X @ rng.normal(size=p) + 6 * rng.normal(size=len(X))
     if kind == "collinear":
         X[:, 1], X[:, 2] = X[:, 0], X[:, 0] - X[:, 4]
     if kind == "constant":
@@ -172,7 +177,7 @@ def test_no_two_entries_predict_alike(classes):
         for a, b in itertools.combinations(models, 2)
         if all(
             np.allclose(tuned_predictions(a, kind), tuned_predictions(b, kind), rtol=0, atol=1e-3)
-            for kind in ("curved", "wide", "collinear")
+            for kind in ("wide", "collinear", "tangled")
         )
     ]
     assert not twins

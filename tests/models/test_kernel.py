@@ -13,9 +13,9 @@ import support
 from benchzoo_models import Shape, default_registry
 from benchzoo_models.estimators.kernel import gp, gp_evidence, gp_linear, neighbours, rvm
 from benchzoo_models.estimators.kernel import svm as ours
-from benchzoo_models.estimators.kernel.kernels import Kernel, Scaling
 from benchzoo_models.estimators.kernel.ridge import KernelRidgeRegressor
-from benchzoo_models.estimators.kernel.sparse_bayes import fit_logistic, fit_normal
+from benchzoo_models.estimators.kernels import Kernel, Scaling
+from benchzoo_models.estimators.solvers.sparse_bayes import fit_logistic, fit_normal
 
 KERNLAB = support.reference("kernel")["cases"]
 
@@ -28,11 +28,11 @@ def curved(n=150):
     return Scaling.of(X)(X), (y - y.mean()) / y.std(), rng.normal(size=(40, 4)) / 2
 
 
-def kernlab_split(case):
+def kernlab_split(case, order=np.arange):
     table = support.table(case["dataset"])
     y = table.pop(case["target"]).to_numpy()
     X = table.drop(columns=["water", "protein"] if case["dataset"] == "meats" else []).to_numpy()
-    test = np.arange(len(y)) % 5 == 4
+    test = order(len(y)) % 5 == 4
     X = (X - X[~test].mean(axis=0)) / X[~test].std(axis=0, ddof=1)
     width = (2 * case["sigma"]) ** -0.5 / Scaling.of(X[~test]).scale
     return X[~test], y[~test], X[test], y[test], width
@@ -130,6 +130,17 @@ def test_against_kernlab(case):
     machine = rvm.RelevanceVectorRegressor(width=width).fit(X, y)
     # kernlab as caret runs it. The optimum is local, so the errors are only comparable.
     assert rmse(machine.predict(new), truth) < 1.05 * case["rvm_test_rmse"]["rvm_raw_y"]
+
+
+def test_rvm_on_spectra_averages_kernlabs_error():
+    # The ratio of the two errors varies by a third from one split to the next.
+    errors = []
+    for seed in range(1, 21):
+        order = np.random.default_rng(seed).permutation
+        X, y, new, truth, width = kernlab_split(KERNLAB[1], order)
+        errors.append(rmse(rvm.RelevanceVectorRegressor(width=width).fit(X, y).predict(new), truth))
+    theirs = support.reference("kernel")["meats_random_splits"]["rvm_standardised_y"]
+    assert np.mean(errors) < 1.05 * np.mean(theirs)
 
 
 def test_ridge_path_agrees_with_scikit_learn():

@@ -26,7 +26,6 @@ from benchzoo_models.estimators.neural.evidence import (
     gauss_newton_spectrum,
 )
 from benchzoo_models.estimators.neural.network import Adam, Network
-from benchzoo_models.estimators.neural.prototypes import k_means
 from benchzoo_models.estimators.neural.radial import (
     GRNNClassifier,
     GRNNRegressor,
@@ -36,6 +35,7 @@ from benchzoo_models.estimators.neural.radial import (
 from benchzoo_models.estimators.neural.readout import ridge_with_held_out
 from benchzoo_models.estimators.neural.shallow import NeuralNetClassifier, NeuralNetRegressor
 from benchzoo_models.estimators.neural.som import SOMClassifier, SOMRegressor
+from benchzoo_models.estimators.prototypes import k_means
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

@@ -92,6 +92,15 @@ def test_elastic_net_is_optimal_with_copied_and_constant_columns(classes, size, 
     assert_optimal(model, X, y, model.penalty_ * l1_ratio, l2)
 
 
+@pytest.mark.parametrize("l1_ratio", [0.1, 1])
+def test_a_large_multinomial_is_optimal_despite_its_thinned_hessian(l1_ratio):
+    X, y = sparse_table(1500, 80, classes=6)
+    X[:, 1] = X[:, 0]
+    model = lasso.ElasticNetClassifier(1e-3, l1_ratio).fit(X, y)
+    assert np.count_nonzero(model.coef_) > 300
+    assert_optimal(model, X, y, model.penalty_ * l1_ratio, model.penalty_ * (1 - l1_ratio))
+
+
 def test_ols_is_the_minimum_norm_solution():
     X, y = sparse_table(15, 20)
     model = default_registry()["ols"].build("regression", {}).fit(X, y)

@@ -44,11 +44,32 @@ def draw_classes(logits, rng):
 
 
 @pytest.mark.parametrize("case", reference("earth")["cases"], ids="{dataset}-{degree}".format_map)
-def test_mars_cross_validates_as_well_as_earth(case):
+def test_mars_predicts_as_well_as_earth(case):
     X, y = arrays(case["dataset"], case["target"])
     model, folds = MARSRegressor(case["degree"], case["nk"]), np.arange(len(y)) % 10
     error = np.mean([held_out_error(model, X, y, folds == fold) for fold in range(10)])
     assert error < 1.05 * case["cv_rmse_mean_of_folds"]
+    assert held_out_error(model, X, y, folds % 5 == 4) < 1.05 * case["test_rmse"]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [MARSRegressor(max_terms=51), BaggedMARSRegressor(random_state=0), GAMRegressor()],
+    ids=repr,
+)
+def test_unusual_spectra_do_not_swamp_the_error(model):
+    X, y = arrays("meats", "fat")
+    # Shuffled folds hold out whole groups of extreme spectra, on which the terms must still cancel.
+    shuffles = [np.random.default_rng(seed).permutation(len(y)) % 5 for seed in range(2)]
+    errors = [held_out_error(model, X, y, folds == k) for folds in shuffles for k in range(5)]
+    assert np.sqrt(np.mean(np.square(errors))) < 0.3 * y.std()
+
+
+def test_mars_follows_a_line_a_little_beyond_the_training_range():
+    X = np.random.default_rng(0).normal(size=(100, 3))
+    new = np.array([[1.3 * X[:, 0].max(), 0, 0]])
+    model = MARSRegressor().fit(X, X.sum(axis=1))
+    np.testing.assert_allclose(model.predict(new), new[:, 0])
 
 
 def test_mars_recovers_the_terms_of_friedmans_first_function():

@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import OrthogonalMatchingPursuit
 from sklearn.preprocessing import scale
 
-from benchzoo_models.estimators.penalised.likelihoods import Logistic
+from benchzoo_models.estimators.solvers.likelihoods import Logistic
 from benchzoo_models.estimators.subset import by_size
 from benchzoo_models.estimators.subset.logistic import LogisticSubset
 from benchzoo_models.estimators.subset.stepwise import StepwiseAICClassifier, StepwiseAICRegressor

@@ -26,7 +26,7 @@ class _Estimator(BaseEstimator):
 
     def _new_rows(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        return np.require(self._validated(X, reset=False), requirements="CW")
+        return np.require(self._validated(X, reset=False), requirements=["C", "W"])
 
     def _fit(self, X: Array, y: Array) -> None:
         raise NotImplementedError
@@ -40,7 +40,7 @@ class _Estimator(BaseEstimator):
 class Regressor(RegressorMixin, _Estimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, target = self._validated(X, y, y_numeric=True)
-        self._fit(np.require(rows, requirements="CW"), np.array(target, dtype=np.float64))
+        self._fit(np.require(rows, requirements=["C", "W"]), np.array(target, dtype=np.float64))
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -57,7 +57,7 @@ class Classifier(ClassifierMixin, _Estimator):
         self.classes_, codes = np.unique(target, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError(f"{type(self).__name__} needs 2 classes or more; y has only 1 class")
-        self._fit(np.require(rows, requirements="CW"), codes.astype(np.int64))
+        self._fit(np.require(rows, requirements=["C", "W"]), codes.astype(np.int64))
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -85,6 +85,11 @@ def centre_and_scale(values: Array) -> tuple[Array, Array]:
         np.where(constant, values[0], values.mean(axis=0)),
         np.where(constant, 1.0, values.std(axis=0)),
     )
+
+
+def two_valued(X: Array) -> Array:
+    """Which columns hold at most two distinct values."""
+    return ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
 
 
 def indicators(codes: Array) -> Array:

@@ -15,6 +15,9 @@ from sklearn.base import clone, is_classifier
 
 from benchzoo_models.estimators.base import Array, Classifier, generator, indicators
 
+# A slope and an intercept from this many rows add about a thousandth to the Brier score.
+_ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 1000, 300
+
 
 class Calibration(NamedTuple):
     slope: float
@@ -107,12 +110,38 @@ def class_targets(codes: Array) -> list[Array]:
     return list(columns[1:] if len(columns) == 2 else columns)
 
 
+def class_codes(targets: Array) -> Array:
+    """The inverse of `class_targets`."""
+    return targets.argmax(axis=0) if len(targets) > 1 else targets[0].astype(np.int64)
+
+
+def held_out_scores(
+    X: Array, y: Array, scores: Callable[[Array, Array, Array], Array], folds: int, order: Array
+) -> tuple[Array, Array]:
+    """Each stratified fold's `scores(X, y, X_new)` from the other folds, and the rows' classes.
+
+    The rows are dealt out in `order`. The last folds are left unscored if the first give enough.
+    """
+    fold = np.empty(len(y), dtype=np.int64)
+    fold[order[np.argsort(y[order], kind="stable")]] = np.arange(len(y)) % folds
+    # The only row of a class must be in every training set.
+    alone = np.bincount(y)[y] == 1
+    parts, codes = [], y[:0]
+    for held in (fold == f for f in np.unique(fold)):
+        parts.append(scores(X[~held | alone], y[~held | alone], X[held]))
+        codes = np.append(codes, y[held])
+        rarest = np.bincount(codes, minlength=y.max() + 1).min()
+        if len(codes) >= _ENOUGH_ROWS and rarest >= _ENOUGH_OF_A_CLASS:
+            break
+    return np.concatenate(parts), codes
+
+
 class ScoreClassifier(Classifier):
     """A classifier with probabilities, from a regressor or from a classifier's margin.
 
     A regressor is fitted to class indicators. The scores that set the probabilities come from
     `folds` inner folds, or from the training fit when `folds` is 0, which suits only models too
-    stiff to fit noise.
+    stiff to fit noise. Inner folds stop once they have scored 1,000 rows and 300 of each class.
     """
 
     def __init__(self, estimator: Any, folds: int = 3, random_state: Any = None) -> None:
@@ -122,10 +151,11 @@ class ScoreClassifier(Classifier):
 
     def _fit(self, X: Array, y: Array) -> None:
         self.estimators_ = self._fit_parts(X, y)
-        held_out = self._held_out(X, y, lambda X, y, new: _scores(self._fit_parts(X, y), new))
-        self.calibration_ = calibrate(
-            _scores(self.estimators_, X) if held_out is None else held_out, y
-        )
+        if self.folds:
+            known = self._held_out(X, y, lambda X, y, new: _scores(self._fit_parts(X, y), new))
+        else:
+            known = _scores(self.estimators_, X), y
+        self.calibration_ = calibrate(*known)
 
     def _predict_proba(self, X: Array) -> Array:
         return self.calibration_.probabilities(_scores(self.estimators_, X))
@@ -139,13 +169,12 @@ class ScoreClassifier(Classifier):
             ]
             return np.transpose(paths, (2, 1, 0))
 
-        known = self._held_out(X, y, path_scores)
-        if known is None:
-            known, new = np.split(path_scores(X, y, np.vstack([X, X_new])), [len(X)])
+        if self.folds:
+            (known, codes), new = self._held_out(X, y, path_scores), path_scores(X, y, X_new)
         else:
-            new = path_scores(X, y, X_new)
+            (known, new), codes = np.split(path_scores(X, y, np.vstack([X, X_new])), [len(X)]), y
         return np.array(
-            [calibrate(known[:, v], y).probabilities(new[:, v]) for v in range(len(values))]
+            [calibrate(known[:, v], codes).probabilities(new[:, v]) for v in range(len(values))]
         )
 
     def _fit_parts(self, X: Array, y: Array) -> list[Any]:
@@ -154,19 +183,9 @@ class ScoreClassifier(Classifier):
 
     def _held_out(
         self, X: Array, y: Array, scores: Callable[[Array, Array, Array], Array]
-    ) -> Array | None:
-        if not self.folds:
-            return None
+    ) -> tuple[Array, Array]:
         shuffled = generator(self.random_state).permutation(len(y))
-        fold = np.empty(len(y), dtype=np.int64)
-        fold[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % self.folds
-        # The only row of a class must be in every training set.
-        alone = np.bincount(y)[y] == 1
-        order, parts = [], []
-        for held in (fold == f for f in np.unique(fold)):
-            parts.append(scores(X[~held | alone], y[~held | alone], X[held]))
-            order.append(np.flatnonzero(held))
-        return np.concatenate(parts)[np.argsort(np.concatenate(order))]
+        return held_out_scores(X, y, scores, self.folds, shuffled)
 
 
 def _scores(parts: list[Any], X: Array) -> Array:

@@ -4,7 +4,7 @@ from typing import Any
 
 from optuna.distributions import FloatDistribution, IntDistribution
 
-from benchzoo_models.families.tree import both_tasks
+from benchzoo_models.declaring import both_tasks
 from benchzoo_models.lazy import Lazy
 from benchzoo_models.model import Model, Needs, Path, Shape
 
@@ -54,7 +54,7 @@ MODELS = [
         family="forest",
         label="Random forest",
         aliases=("rf", "ranger", "parRF"),
-        **both_tasks("forests:RandomForest"),
+        **both_tasks(".trees.forests:RandomForest"),
         **COLUMN_SAMPLING,
         defaults=_usually_tried,
         cost=35,
@@ -66,7 +66,7 @@ MODELS = [
         family="forest",
         label="Extremely randomised trees",
         aliases=("extraTrees",),
-        **both_tasks("forests:ExtraTrees"),
+        **both_tasks(".trees.forests:ExtraTrees"),
         **COLUMN_SAMPLING,
         defaults=lambda shape: _usually_tried(shape, 1.5),
         cost=40,
@@ -79,7 +79,7 @@ MODELS = [
         family="forest",
         label="Bagged trees",
         aliases=("treebag",),
-        **both_tasks("forests:RandomForest", n_trees=25, max_features=1.0),
+        **both_tasks(".trees.forests:RandomForest", n_trees=25, max_features=1.0),
         path=SPLIT_SIZES,
         simplest=("-min_split",),
         inputs="ordinal",
@@ -108,7 +108,7 @@ MODELS = [
         family="forest",
         label="Conditional inference forest",
         aliases=("cforest",),
-        **both_tasks("forests:ConditionalForest"),
+        **both_tasks(".trees.forests:ConditionalForest"),
         **COLUMN_SAMPLING,
         defaults=_usually_tried,
         cost=20,
@@ -120,7 +120,7 @@ MODELS = [
         family="forest",
         label="Regularised random forest",
         aliases=("RRF", "RRFglobal"),
-        **both_tasks("forests:RegularizedForest"),
+        **both_tasks(".trees.forests:RegularizedForest"),
         space=lambda shape: (
             _split_range(shape, 30) | {"new_column_factor": FloatDistribution(0.05, 1.0)}
         ),
@@ -137,7 +137,7 @@ MODELS = [
         family="forest",
         label="Rotation forest",
         aliases=("rotationForest",),
-        **both_tasks("rotation:RotationForest"),
+        **both_tasks(".trees.rotation:RotationForest"),
         space={"group_size": IntDistribution(2, 6)},
         defaults={"group_size": 3},
         path=SPLIT_SIZES,

@@ -5,19 +5,15 @@ from typing import Any
 
 from optuna.distributions import IntDistribution
 
+from benchzoo_models.declaring import both_tasks
 from benchzoo_models.families.svm import EXACT_KERNEL
-from benchzoo_models.lazy import Lazy
 from benchzoo_models.model import Model
 
 _BOOK = "Rasmussen and Williams (2006). Gaussian Processes for Machine Learning. MIT Press."
 
 
 def _forms(**arguments: Any) -> dict[str, Any]:
-    return {
-        "family": "gp",
-        "regressor": Lazy(".kernel.gp:GaussianProcessRegressor", **arguments),
-        "classifier": Lazy(".kernel.gp:GaussianProcessClassifier", **arguments),
-    }
+    return {"family": "gp"} | both_tasks(".kernel.gp:GaussianProcess", **arguments)
 
 
 MODELS = [
@@ -26,8 +22,7 @@ MODELS = [
         family="gp",
         label="Gaussian process, linear kernel",
         aliases=("gaussprLinear",),
-        regressor=Lazy(".kernel.gp_linear:LinearProcessRegressor"),
-        classifier=Lazy(".kernel.gp_linear:LinearProcessClassifier"),
+        **both_tasks(".kernel.gp_linear:LinearProcess"),
         cost=0.6,
         reference="Sundararajan and Keerthi (2001). Predictive approaches for choosing "
         "hyperparameters in Gaussian processes. Neural Computation 13, 1103–1118.",

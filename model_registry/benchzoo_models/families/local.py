@@ -3,6 +3,7 @@
 import numpy as np
 from optuna.distributions import CategoricalDistribution
 
+from benchzoo_models.declaring import both_tasks, log_spaced
 from benchzoo_models.families.svm import EXACT_KERNEL, radial_width, radial_widths
 from benchzoo_models.lazy import Lazy
 from benchzoo_models.model import Model, Needs, Path, Shape
@@ -16,7 +17,7 @@ def _neighbour_counts(shape: Shape) -> list[int]:
 def _penalties(shape: Shape) -> list[float]:
     # Tiny penalties pay on small, nearly noiseless tables such as spectra.
     smallest = -7 if shape.rows < 400 else -2 if shape.classes else -4
-    return [float(f"{penalty:.3g}") for penalty in np.logspace(1.5, smallest, 24)]
+    return log_spaced(10**1.5, 10.0**smallest, 24)
 
 
 _NEIGHBOURS = Path("n_neighbors", _neighbour_counts)
@@ -28,8 +29,7 @@ MODELS = [
         "knn",
         family="local",
         label="Nearest neighbours",
-        regressor=Lazy(".kernel.neighbours:NeighboursRegressor"),
-        classifier=Lazy(".kernel.neighbours:NeighboursClassifier"),
+        **both_tasks(".kernel.neighbours:Neighbours"),
         path=_NEIGHBOURS,
         simplest=("-n_neighbors",),
         needs=_ALL_PAIRS,
@@ -42,8 +42,7 @@ MODELS = [
         family="local",
         label="Distance-weighted nearest neighbours",
         aliases=("kknn",),
-        regressor=Lazy(".kernel.neighbours:NeighboursRegressor"),
-        classifier=Lazy(".kernel.neighbours:NeighboursClassifier"),
+        **both_tasks(".kernel.neighbours:Neighbours"),
         space={
             "weights": CategoricalDistribution(
                 ["epanechnikov", "triangular", "triweight", "inverse"]

@@ -3,6 +3,7 @@
 import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
+from benchzoo_models.declaring import both_tasks
 from benchzoo_models.lazy import Lazy
 from benchzoo_models.model import Model, Needs, Path, Shape
 
@@ -23,8 +24,7 @@ MODELS = [
         family="mars",
         label="Multivariate adaptive regression splines",
         aliases=("earth", "gcvEarth"),
-        regressor=Lazy(".splines.mars:MARSRegressor"),
-        classifier=Lazy(".splines.mars:MARSClassifier"),
+        **both_tasks(".splines.mars:MARS"),
         space=MARS_SPACE,
         defaults={"degree": 2, "max_terms": 31},
         path=TERMS,
@@ -40,8 +40,7 @@ MODELS = [
         family="mars",
         label="Bagged MARS",
         aliases=("bagEarth", "bagEarthGCV"),
-        regressor=Lazy(".splines.bagged_mars:BaggedMARSRegressor"),
-        classifier=Lazy(".splines.bagged_mars:BaggedMARSClassifier"),
+        **both_tasks(".splines.bagged_mars:BaggedMARS"),
         space={"degree": IntDistribution(1, 2), "max_terms": IntDistribution(11, 41, log=True)},
         defaults={"degree": 2, "max_terms": 25},
         path=TERMS,
@@ -54,8 +53,7 @@ MODELS = [
         "gam",
         family="mars",
         label="Generalised additive model",
-        regressor=Lazy(".splines.gam:GAMRegressor"),
-        classifier=Lazy(".splines.gam:GAMClassifier"),
+        **both_tasks(".splines.gam:GAM"),
         space={
             "n_knots": IntDistribution(5, 16),
             "gamma": FloatDistribution(1, 4, log=True),
@@ -74,8 +72,7 @@ MODELS = [
         family="mars",
         label="Componentwise boosted splines",
         aliases=("gamboost", "bstSm"),
-        regressor=Lazy(".splines.boosted:BoostedSplinesRegressor"),
-        classifier=Lazy(".splines.boosted:BoostedSplinesClassifier"),
+        **both_tasks(".splines.boosted:BoostedSplines"),
         space={
             "learning_rate": FloatDistribution(0.05, 0.5, log=True),
             "df": FloatDistribution(1.5, 6, log=True),

@@ -5,16 +5,12 @@ from typing import Any
 import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from benchzoo_models.lazy import Lazy
+from benchzoo_models.declaring import both_tasks
 from benchzoo_models.model import Model, Needs, Path, Shape
 
 
 def _both(stem: str, **arguments: Any) -> dict[str, Any]:
-    return {
-        "family": "neural",
-        "regressor": Lazy(f".neural.{stem}Regressor", **arguments),
-        "classifier": Lazy(f".neural.{stem}Classifier", **arguments),
-    }
+    return {"family": "neural"} | both_tasks(f".neural.{stem}", **arguments)
 
 
 def _one_layer(decay: float, components: bool = False, **arguments: Any) -> dict[str, Any]:

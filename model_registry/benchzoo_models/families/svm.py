@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numpy as np
 from optuna.distributions import FloatDistribution, IntDistribution
 
+from benchzoo_models.declaring import log_spaced
 from benchzoo_models.lazy import Lazy
 from benchzoo_models.model import Model, Needs, Path, Shape
 
@@ -32,15 +32,11 @@ def _forms(name: str, squared: bool = False, **arguments: Any) -> dict[str, Any]
     }
 
 
-def _costs(lowest: float, highest: float, n_values: int) -> list[float]:
-    return [float(f"{C:.3g}") for C in np.geomspace(lowest, highest, n_values)]
-
-
 def _kernel_costs(shape: Shape) -> list[float]:
     # Large costs pay on small, nearly noiseless tables such as spectra, and take long elsewhere.
     if shape.rows < 400:
-        return _costs(0.1, 3000, 12)
-    return _costs(0.03, 30, 10) if shape.classes else _costs(0.1, 100, 10)
+        return log_spaced(0.1, 3000, 12)
+    return log_spaced(0.03, 30, 10) if shape.classes else log_spaced(0.1, 100, 10)
 
 
 def _tube(shape: Shape) -> dict[str, Any]:
@@ -51,7 +47,7 @@ def _radial_defaults(shape: Shape) -> dict[str, Any]:
     return {"width": radial_width(shape), "epsilon": 0.1}
 
 
-_LINEAR_COSTS = Path("C", _costs(0.01, 1e4, 11))
+_LINEAR_COSTS = Path("C", log_spaced(0.01, 1e4, 11))
 _DRUCKER = (
     "Drucker, Burges, Kaufman, Smola and Vapnik (1997). Support vector regression machines. "
     "Advances in Neural Information Processing Systems 9, 155–161."
@@ -147,7 +143,7 @@ MODELS = [
         **_forms("NystroemSupportVectorRegressor", squared=True),
         space=lambda shape: {"width": radial_widths(shape, closest=0.6)},
         defaults=lambda shape: {"width": 1.5 * radial_width(shape)},
-        path=Path("C", _costs(0.03, 1000, 10)),
+        path=Path("C", log_spaced(0.03, 1000, 10)),
         simplest=("C", "-width"),
         candidates=8,
         cost=26,

@@ -5,15 +5,9 @@ from typing import Any
 import numpy as np
 from optuna.distributions import FloatDistribution, IntDistribution
 
+from benchzoo_models.declaring import both_tasks, log_spaced
 from benchzoo_models.lazy import Lazy
 from benchzoo_models.model import Model, Needs, Path, Shape
-
-
-def both_tasks(stem: str, **arguments: Any) -> dict[str, Any]:
-    return {
-        "regressor": Lazy(f".trees.{stem}Regressor", **arguments),
-        "classifier": Lazy(f".trees.{stem}Classifier", **arguments),
-    }
 
 
 def _native(library: str) -> Needs:
@@ -39,12 +33,12 @@ def _usual_leaf(shape: Shape) -> int:
 
 def _complexities(shape: Shape) -> list[float]:
     """Down to a split that explains about a hundredth of one row's share of the variance."""
-    return [float(f"{value:.3g}") for value in np.geomspace(0.2, 0.01 / shape.rows, 25)]
+    return log_spaced(0.2, 0.01 / shape.rows, 25)
 
 
 def _rule_penalties(shape: Shape) -> list[float]:
     smallest = (0.005 if shape.classes else 0.0007) * np.clip(500 / shape.rows, 1, 5)
-    return [float(f"{value:.3g}") for value in np.geomspace(0.5, smallest, 18)]
+    return log_spaced(0.5, smallest, 18)
 
 
 def _boosting(shape: Shape, slowest: float = 0.02, fastest: float = 0.25) -> dict[str, Any]:
@@ -86,7 +80,7 @@ MODELS = [
         family="tree",
         label="CART",
         aliases=("rpart", "rpart1SE", "rpart2"),
-        **both_tasks("single:Cart"),
+        **both_tasks(".trees.single:Cart"),
         space=lambda shape: {"min_leaf": _leaf_size(shape)},
         defaults=lambda shape: {"min_leaf": _usual_leaf(shape)},
         path=Path("complexity", _complexities),
@@ -102,7 +96,7 @@ MODELS = [
         family="tree",
         label="Conditional inference tree",
         aliases=("ctree", "ctree2"),
-        **both_tasks("single:ConditionalTree"),
+        **both_tasks(".trees.single:ConditionalTree"),
         space=lambda shape: {"min_leaf": _leaf_size(shape)},
         defaults=lambda shape: {"min_leaf": _usual_leaf(shape)},
         path=Path("alpha", (1e-4, 1e-3, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 0.95)),
@@ -185,7 +179,7 @@ MODELS = [
         family="tree",
         label="Stochastic gradient boosting",
         aliases=("bstTree",),
-        **both_tasks("gbm:Gbm"),
+        **both_tasks(".trees.gbm:Gbm"),
         space=lambda shape: (
             _boosting(shape, 0.01, 0.2)
             | {"max_depth": IntDistribution(1, 7), "min_leaf": _leaf_size(shape, 2)}
@@ -206,7 +200,7 @@ MODELS = [
         family="tree",
         label="AdaBoost",
         aliases=("AdaBoost.M1", "ada"),
-        **both_tasks("adaboost:AdaBoost"),
+        **both_tasks(".trees.adaboost:AdaBoost"),
         space=lambda shape: {
             "learning_rate": FloatDistribution(0.03, 1, log=True),
             "max_depth": IntDistribution(1, 6) if shape.classes else IntDistribution(3, 14),
@@ -229,7 +223,7 @@ MODELS = [
         family="tree",
         label="XGBoost",
         aliases=("xgbTree",),
-        **both_tasks("xgb:XGBoost"),
+        **both_tasks(".trees.xgb:XGBoost"),
         space=lambda shape: (
             _boosting(shape)
             | {
@@ -256,7 +250,7 @@ MODELS = [
         "lightgbm",
         family="tree",
         label="LightGBM",
-        **both_tasks("lgbm:LightGBM"),
+        **both_tasks(".trees.lgbm:LightGBM"),
         space=lambda shape: (
             _boosting(shape) | _leafwise(shape, 32) | {"l2": FloatDistribution(0.1, 20, log=True)}
         ),
@@ -275,7 +269,7 @@ MODELS = [
         family="tree",
         label="Boosting with dropout",
         aliases=("xgbDART",),
-        **both_tasks("lgbm:Dart"),
+        **both_tasks(".trees.lgbm:Dart"),
         space=lambda shape: (
             _boosting(shape, 0.1, 0.6)
             | _leafwise(shape, 32)
@@ -297,7 +291,7 @@ MODELS = [
         "linear_leaf_boosting",
         family="tree",
         label="Boosted trees with linear leaves",
-        **both_tasks("lgbm:LinearLeaf"),
+        **both_tasks(".trees.lgbm:LinearLeaf"),
         space=lambda shape: (
             _boosting(shape)
             | _leafwise(shape, 16)

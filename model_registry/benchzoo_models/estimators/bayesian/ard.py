@@ -3,10 +3,11 @@
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.bayesian.one_fit import OneFit, calibrated
-from benchzoo_models.estimators.kernel.sparse_bayes import SparseFit, fit_logistic, fit_normal
-from benchzoo_models.estimators.penalised.likelihoods import Likelihood
-from benchzoo_models.estimators.penalised.linear import LinearClassifier, LinearRegressor
+from benchzoo_models.estimators.linear import LinearRegressor
+from benchzoo_models.estimators.one_fit import OneFit, SelectingClassifier, calibrated
+from benchzoo_models.estimators.probabilities import class_codes
+from benchzoo_models.estimators.solvers.likelihoods import Likelihood
+from benchzoo_models.estimators.solvers.sparse_bayes import SparseFit, fit_logistic, fit_normal
 
 
 def _dense(fit: SparseFit, n_columns: int) -> Array:
@@ -27,10 +28,11 @@ class ARDRegressor(OneFit, LinearRegressor):
         return _dense(fit, len(columns))[None]
 
 
-class ARDClassifier(OneFit, LinearClassifier):
+class ARDClassifier(SelectingClassifier):
     """Logistic regression with the prior of `ARDRegressor`, by Laplace's approximation.
 
-    More than two classes are each fitted against the rest, and scaled to one softmax.
+    More than two classes are each fitted against the rest, and scaled to one softmax. With under
+    five rows per column, five inner folds set the scale of the logits.
     """
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
@@ -38,4 +40,6 @@ class ARDClassifier(OneFit, LinearClassifier):
         coef = np.array([_dense(fit, len(columns)) for fit in fits])
         if len(coef) == 1:
             return coef
-        return calibrated(coef, coef[:, :-1] @ columns + coef[:, -1:], likelihood)
+        return calibrated(
+            coef, coef[:, :-1] @ columns + coef[:, -1:], class_codes(likelihood.targets)
+        )

@@ -14,8 +14,8 @@ from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.bayesian.polya_gamma import polya_gamma
 from benchzoo_models.estimators.bayesian.priors import Prior
 from benchzoo_models.estimators.bayesian.ridge import ridge_posterior
-from benchzoo_models.estimators.bayesian.ridge_system import RidgeSystem, WeightedRows
-from benchzoo_models.estimators.penalised.likelihoods import Likelihood
+from benchzoo_models.estimators.solvers.likelihoods import Likelihood
+from benchzoo_models.estimators.solvers.ridge_system import RidgeSystem, WeightedRows
 
 MAX_VARIANCE = 1e8
 """Where the data fit exactly, the variances would grow without end."""

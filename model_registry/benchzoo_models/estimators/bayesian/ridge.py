@@ -6,12 +6,11 @@ import numpy as np
 from scipy.special import softmax
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.bayesian.information import information
-from benchzoo_models.estimators.bayesian.one_fit import OneFit
-from benchzoo_models.estimators.penalised.likelihoods import Likelihood
-from benchzoo_models.estimators.penalised.linear import LinearClassifier, LinearRegressor
-from benchzoo_models.estimators.penalised.solver import Solver, solver_for
-from benchzoo_models.estimators.penalised.spectrum import from_axes, principal_axes
+from benchzoo_models.estimators.linear import LinearClassifier, LinearRegressor
+from benchzoo_models.estimators.one_fit import OneFit
+from benchzoo_models.estimators.solvers.likelihoods import Likelihood, information
+from benchzoo_models.estimators.solvers.penalised import Solver, solver_for
+from benchzoo_models.estimators.solvers.spectrum import from_axes, principal_axes
 
 # A quadrature grid for the prior variance, whose square root is half-Cauchy.
 _LOG_VARIANCES = np.linspace(-18, 18, 361)

@@ -9,15 +9,15 @@ import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
 from benchzoo_models.estimators.bayesian.gibbs import sample_linear, sample_logistic
-from benchzoo_models.estimators.bayesian.one_fit import OneFit
 from benchzoo_models.estimators.bayesian.priors import LAPLACE, SPIKE_AND_SLAB, Prior
-from benchzoo_models.estimators.penalised.likelihoods import Gaussian, Likelihood
-from benchzoo_models.estimators.penalised.linear import (
+from benchzoo_models.estimators.linear import (
     COUNT,
     Limits,
     LinearClassifier,
     LinearRegressor,
 )
+from benchzoo_models.estimators.one_fit import OneFit, SelectingClassifier
+from benchzoo_models.estimators.solvers.likelihoods import Gaussian, Likelihood
 
 
 class _Sampled(OneFit):
@@ -81,8 +81,12 @@ class SpikeSlabRegressor(_SpikeSlab, LinearRegressor):
     """
 
 
-class SpikeSlabClassifier(_SpikeSlab, LinearClassifier):
+class SpikeSlabClassifier(_SpikeSlab, SelectingClassifier):
     """Logistic or multinomial regression with the prior of `SpikeSlabRegressor`.
 
-    It is sampled as `BayesLassoClassifier` is. `inclusion_` is shaped like `coef_`.
+    It is sampled as `BayesLassoClassifier` is. `inclusion_` is shaped like `coef_`. With fewer rows
+    than columns, five inner folds set the scale of the logits.
     """
+
+    # Averaging over subsets already allows for most of the selection.
+    _safe_rows_per_column = 1

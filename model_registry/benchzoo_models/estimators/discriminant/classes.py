@@ -4,9 +4,7 @@ import numpy as np
 
 from benchzoo_models.estimators.base import Array, centre_and_scale, indicators
 from benchzoo_models.estimators.memo import shared
-
-# Variances below this share of the largest are rounding error.
-NEGLIGIBLE = 1e-13
+from benchzoo_models.estimators.solvers.spectrum import principal_axes
 
 
 def class_means(X: Array, codes: Array) -> Array:
@@ -19,11 +17,8 @@ def log_priors(codes: Array) -> Array:
 
 def spanned_axes(centred: Array) -> tuple[Array, Array]:
     """The orthonormal axes (columns × rank) along which rows vary, and their sums of squares."""
-    wide = centred.shape[1] > len(centred)
-    squares, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
-    kept = squares > NEGLIGIBLE * squares.max(initial=0)
-    squares, vectors = squares[kept], vectors[:, kept]
-    return centred.T @ vectors / np.sqrt(squares) if wide else vectors, squares
+    variances, axes = principal_axes(centred.T)
+    return axes.T, variances * len(centred)
 
 
 @shared

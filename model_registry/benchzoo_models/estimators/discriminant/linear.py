@@ -54,12 +54,12 @@ class FDAClassifier(MarsBase, Classifier):
         self._rule = linear_rule(self._mars.fitted(X, [self.n_terms_])[0], y)
 
     def _predict_proba(self, X: Array) -> Array:
-        return _posteriors(self._mars.fitted(self._reach.hold(X), [self.n_terms_])[0], *self._rule)
+        return _posteriors(self._mars.fitted(X, [self.n_terms_])[0], *self._rule)
 
     def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
         """Probabilities for each value of `n_terms`."""
         self._grow(X, _class_scores(y))
-        known, new = (self._mars.fitted(rows, values) for rows in (X, self._reach.hold(X_new)))
+        known, new = (self._mars.fitted(rows, values) for rows in (X, X_new))
         return np.array(
             [_posteriors(new[v], *linear_rule(known[v], y)) for v in range(len(values))]
         )

@@ -3,14 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 from scipy.special import softmax
 
 from benchzoo_models.estimators.base import Array, Classifier, centre_and_scale, generator
 from benchzoo_models.estimators.discriminant.classes import spanned_axes
+from benchzoo_models.estimators.prototypes import k_means, nearest
+from benchzoo_models.estimators.solvers.algebra import factorise, solve
 
 _MAX_ROUNDS = 30
-_K_MEANS_ROUNDS = 5
 _ROWS_PER_SUBCLASS = 3
 _TOL = 1e-3
 
@@ -45,21 +45,20 @@ class MDAClassifier(Classifier):
         axes, squares = spanned_axes(standardised)
         Z, rng = standardised @ axes, generator(self.random_state)
         blocks = [Z[y == k] for k in range(y.max() + 1)]
-        shares = [_k_means(rows, self.n_subclasses, rng) for rows in blocks]
+        shares = [_first_shares(rows, self.n_subclasses, rng) for rows in blocks]
         self._owner = np.repeat(np.arange(len(blocks)), [len(share) for share in shares])
         for _ in range(_MAX_ROUNDS):
             sizes = np.concatenate([share.sum(axis=1) for share in shares]) + 1e-12
             means = np.vstack(list(map(np.matmul, shares, blocks))) / sizes[:, None]
             scatter = np.diag(squares + self.ridge * len(Z)) - (means.T * sizes) @ means
-            weights = cho_solve(cho_factor(scatter / len(Z)), means.T).T
+            weights = solve(factorise(scatter / len(Z), 0.0), means.T).T
             self._offsets = np.log(sizes) - np.vecdot(weights, means) / 2
             before, shares = shares, []
             for k, rows in enumerate(blocks):
                 own = self._owner == k
                 shares.append(softmax(weights[own] @ rows.T + self._offsets[own, None], axis=0))
-            if sum(np.abs(a - b).sum() for a, b in zip(shares, before, strict=True)) < _TOL * len(
-                Z
-            ):
+            moved = sum(np.abs(a - b).sum() for a, b in zip(shares, before, strict=True))
+            if moved < _TOL * len(Z):
                 break
         self._coef = weights @ axes.T / scale
         self.means_ = means @ axes.T * scale + self._centre
@@ -71,12 +70,8 @@ class MDAClassifier(Classifier):
         return np.minimum(classes, 1)
 
 
-def _k_means(rows: Array, n_clusters: int, rng: np.random.Generator) -> Array:
+def _first_shares(rows: Array, n_clusters: int, rng: np.random.Generator) -> Array:
     """Clusters × rows of 0 and 1. Clusters that fall empty, as copied rows make them, are lost."""
     n_clusters = max(1, min(n_clusters, len(rows) // _ROWS_PER_SUBCLASS))
-    centres = rows[rng.choice(len(rows), n_clusters, replace=False)]
-    for _ in range(_K_MEANS_ROUNDS):
-        nearest = (rows @ centres.T - np.vecdot(centres, centres) / 2).argmax(axis=1)
-        members = (nearest == np.unique(nearest)[:, None]).astype(np.float64)
-        centres = members @ rows / members.sum(axis=1, keepdims=True)
-    return members
+    cells = nearest(rows, k_means(rows, n_clusters, rng))
+    return (cells == np.unique(cells)[:, None]).astype(np.float64)

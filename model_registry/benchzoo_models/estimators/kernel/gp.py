@@ -3,7 +3,6 @@
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
-from benchzoo_models.estimators.kernel.algebra import factorise, solve
 from benchzoo_models.estimators.kernel.gp_evidence import (
     Evidence,
     Hyperparameters,
@@ -13,9 +12,10 @@ from benchzoo_models.estimators.kernel.gp_evidence import (
     neighbourhoods,
     normal_evidence,
 )
-from benchzoo_models.estimators.kernel.kernels import Kernel, Scaling
-from benchzoo_models.estimators.kernel.logistic import class_probabilities, log_odds
+from benchzoo_models.estimators.kernels import Kernel, Scaling
 from benchzoo_models.estimators.probabilities import class_targets
+from benchzoo_models.estimators.solvers.algebra import factorise, solve
+from benchzoo_models.estimators.solvers.laplace import log_odds, normalised_shares
 
 
 class _Process:
@@ -97,4 +97,4 @@ class GaussianProcessClassifier(_Process, Classifier):
         self.dual_coef_ = self.amplitude_ * np.column_stack(modes)
 
     def _predict_proba(self, X: Array) -> Array:
-        return class_probabilities(self._latent(X))
+        return normalised_shares(self._latent(X))

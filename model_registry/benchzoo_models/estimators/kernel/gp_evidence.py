@@ -13,9 +13,9 @@ from scipy.linalg.blas import dsymv
 from scipy.optimize import minimize
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.kernel.algebra import factorise, invert_factor, solve
-from benchzoo_models.estimators.kernel.kernels import Kernel
-from benchzoo_models.estimators.kernel.logistic import (
+from benchzoo_models.estimators.kernels import Kernel
+from benchzoo_models.estimators.solvers.algebra import factorise, invert_factor, solve
+from benchzoo_models.estimators.solvers.laplace import (
     backtrack,
     log_likelihood,
     log_odds,

@@ -7,22 +7,23 @@ Maximising the evidence instead would give Bayesian ridge regression.
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
-from benchzoo_models.estimators.kernel.algebra import factorise, invert_factor
-from benchzoo_models.estimators.kernel.kernels import Scaling, principal_axes
-from benchzoo_models.estimators.kernel.logistic import (
-    class_probabilities,
+from benchzoo_models.estimators.kernels import Scaling
+from benchzoo_models.estimators.probabilities import class_targets
+from benchzoo_models.estimators.solvers.algebra import factorise, invert_factor
+from benchzoo_models.estimators.solvers.laplace import (
     log_likelihood,
+    normalised_shares,
     posterior_mode,
     working_weights,
 )
-from benchzoo_models.estimators.probabilities import class_targets
+from benchzoo_models.estimators.solvers.spectrum import principal_axes
 
 
 def _scores(X: Array) -> tuple[Array, Array, Array]:
     """Orthogonal scores, and the centre and matrix that make them from X."""
     scaling = Scaling.of(X)
     Z = scaling(X)
-    axes = principal_axes(Z)
+    axes = principal_axes(Z.T)[1].T
     return Z @ axes, scaling.centre, axes / scaling.scale
 
 
@@ -65,7 +66,7 @@ class LinearProcessClassifier(Classifier):
         self.offsets_ = weights[:, 0] - centre @ self.weights_
 
     def _predict_proba(self, X: Array) -> Array:
-        return class_probabilities(X @ self.weights_ + self.offsets_)
+        return normalised_shares(X @ self.weights_ + self.offsets_)
 
 
 def _best_mode(design: Array, target: Array) -> Array:

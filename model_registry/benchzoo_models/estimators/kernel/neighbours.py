@@ -7,7 +7,7 @@ from numba import njit
 from scipy.spatial.distance import cdist
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, indicators
-from benchzoo_models.estimators.kernel.kernels import Scaling, row_blocks, squared_distances
+from benchzoo_models.estimators.kernels import Scaling, row_blocks, squared_distances
 
 WEIGHTS = ("uniform", "triangular", "epanechnikov", "triweight", "inverse")
 _UNIFORM, _TRIANGULAR, _EPANECHNIKOV, _TRIWEIGHT, _INVERSE = range(len(WEIGHTS))

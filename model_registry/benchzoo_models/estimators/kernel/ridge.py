@@ -7,8 +7,8 @@ from scipy.linalg import eigh_tridiagonal
 from scipy.linalg.blas import dtrsv
 
 from benchzoo_models.estimators.base import Array, Regressor
-from benchzoo_models.estimators.kernel.algebra import factorise
-from benchzoo_models.estimators.kernel.kernels import Kernel, Scaling
+from benchzoo_models.estimators.kernels import Kernel, Scaling
+from benchzoo_models.estimators.solvers.algebra import factorise
 
 
 class KernelRidgeRegressor(Regressor):

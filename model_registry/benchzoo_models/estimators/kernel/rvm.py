@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, generator
-from benchzoo_models.estimators.kernel.kernels import Kernel, Scaling
-from benchzoo_models.estimators.kernel.logistic import class_probabilities
-from benchzoo_models.estimators.kernel.sparse_bayes import SparseFit, fit_logistic, fit_normal
+from benchzoo_models.estimators.kernels import Kernel, Scaling
 from benchzoo_models.estimators.probabilities import class_targets
+from benchzoo_models.estimators.solvers.laplace import normalised_shares
+from benchzoo_models.estimators.solvers.sparse_bayes import SparseFit, fit_logistic, fit_normal
 
 
 class _Relevance:
@@ -78,4 +78,4 @@ class RelevanceVectorClassifier(_Relevance, Classifier):
         self._keep(X, centres, [fit_logistic(design, target) for target in class_targets(y)])
 
     def _predict_proba(self, X: Array) -> Array:
-        return class_probabilities(self._latent(X))
+        return normalised_shares(self._latent(X))

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, Regressor, centre_and_scale, generator
-from benchzoo_models.estimators.kernel.algebra import independent_rows, invert_factor
-from benchzoo_models.estimators.kernel.kernels import Kernel, Scaling, principal_axes
 from benchzoo_models.estimators.kernel.svm_dual import Dual
 from benchzoo_models.estimators.kernel.svm_newton import FeatureSolver, KernelSolver, Solver
+from benchzoo_models.estimators.kernels import Kernel, Scaling
+from benchzoo_models.estimators.solvers.algebra import independent_rows, invert_factor
+from benchzoo_models.estimators.solvers.spectrum import principal_axes
 
 LOSSES = ("tube", "squared_tube", "hinge", "squared_hinge")
 
@@ -151,7 +152,7 @@ class LinearSupportVectorRegressor(_Machine):
         self.intercept_ = self.offset_ - self.scaling_.centre @ self.coef_
 
     def _solver(self, Z: Array, dual: Dual) -> Solver:
-        self.axes_ = principal_axes(Z)
+        self.axes_ = principal_axes(Z.T)[1].T
         return FeatureSolver(dual, Z @ self.axes_)
 
     def _expand(self, Z: Array, weights: Array) -> Array:

@@ -14,8 +14,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.kernel import svm_smo
-from benchzoo_models.estimators.kernel.algebra import factorise, solve
 from benchzoo_models.estimators.kernel.svm_dual import TOLERANCE, Dual, sparse_product, submatrix
+from benchzoo_models.estimators.solvers.algebra import factorise, solve
 
 Step = tuple[Array, Array, Array, float, float]
 """Changes in weights, fitted values and offsets; then w·Δw and Δw·Δw in the feature space."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.kernel.kernels import distance_scale
+from benchzoo_models.estimators.kernels import distance_scale
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathRegressor
 from benchzoo_models.estimators.neural.readout import RidgeReadout
 

@@ -13,8 +13,9 @@ from benchzoo_models.estimators.base import (
     Classifier,
     Regressor,
     centre_and_scale,
-    indicators,
+    two_valued,
 )
+from benchzoo_models.estimators.probabilities import class_targets
 
 
 class PathEstimator(BaseEstimator):
@@ -70,8 +71,7 @@ def _input_scales(X: Array) -> tuple[Array, Array]:
     """
     low, high = X.min(axis=0), X.max(axis=0)
     centre, spread = centre_and_scale(X)
-    two_valued = ((low == X) | (high == X)).all(axis=0)
-    return centre, np.where(low == high, np.inf, np.where(two_valued, high - low, spread))
+    return centre, np.where(low == high, np.inf, np.where(two_valued(X), high - low, spread))
 
 
 class PathRegressor(PathEstimator, Regressor):
@@ -88,8 +88,7 @@ class PathRegressor(PathEstimator, Regressor):
 
 class PathClassifier(PathEstimator, Classifier):
     def _encode(self, y: Array) -> Array:
-        columns = indicators(y)
-        return columns[:, 1:] if columns.shape[1] == 2 else columns
+        return np.column_stack(class_targets(y))
 
     def _decode(self, outputs: Array) -> Array:
         outputs = np.clip(outputs, 0, 1)

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.kernel.kernels import (
+from benchzoo_models.estimators.kernels import (
     Kernel,
     distance_scale,
     row_blocks,
     squared_distances,
 )
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathEstimator, PathRegressor
-from benchzoo_models.estimators.neural.prototypes import k_means
 from benchzoo_models.estimators.neural.readout import RidgeReadout
+from benchzoo_models.estimators.prototypes import k_means
 
 
 class _RBFNetwork(RidgeReadout):

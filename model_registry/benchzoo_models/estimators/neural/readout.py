@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 from sklearn.base import is_classifier
 
 from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.neural.paths import PathEstimator
-from benchzoo_models.estimators.probabilities import calibrate
+from benchzoo_models.estimators.probabilities import calibrate, class_codes
+from benchzoo_models.estimators.solvers.algebra import factorise, solve
 
 
 class RidgeReadout(PathEstimator):
@@ -35,7 +35,7 @@ class RidgeReadout(PathEstimator):
         self.weights_, held_out = ridge_with_held_out(hidden, gram, centred, penalties)
         # Leaving a row out moves the mean against it, which would swamp heavily shrunken scores.
         held_out += centred / (len(X) - 1)
-        codes = targets.argmax(axis=1) if targets.shape[1] > 1 else targets[:, 0].astype(np.int64)
+        codes = class_codes(targets.T)
         self.calibrations_ = [calibrate(scores, codes) for scores in held_out]
 
     def _outputs(self, X: Array) -> Array:
@@ -48,13 +48,7 @@ class RidgeReadout(PathEstimator):
 
 def _ridge(gram: Array, moments: Array, penalties: Array) -> Array:
     """Penalties × units × outputs. A dozen Cholesky factors cost less than the eigenvectors."""
-    weights = []
-    for penalty in penalties:
-        system = np.array(gram.T)
-        system[np.diag_indices(len(gram))] += penalty
-        factor = cho_factor(system, lower=True, overwrite_a=True, check_finite=False)
-        weights.append(cho_solve(factor, moments, check_finite=False))
-    return np.array(weights)
+    return np.array([solve(factorise(gram.copy(), penalty), moments) for penalty in penalties])
 
 
 def ridge_with_held_out(

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.kernel.kernels import principal_axes
 from benchzoo_models.estimators.neural.network import Network, descend
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathEstimator, PathRegressor
+from benchzoo_models.estimators.solvers.spectrum import principal_axes
 
 
 class _NeuralNet(PathEstimator):
@@ -61,14 +61,11 @@ class _NeuralNet(PathEstimator):
 
 def _leading_components(X: Array, variance_kept: float) -> Array:
     """Columns × components of centred X, scaled so that the scores' mean variance is 1."""
-    axes = principal_axes(X)
+    variances, axes = principal_axes(X.T)
     if not axes.size:
-        return axes
-    variances = (X @ axes).var(axis=0)
-    order = np.argsort(-variances)
-    short = np.count_nonzero(np.cumsum(variances[order]) < variance_kept * variances.sum())
-    kept = order[: short + 1]
-    return axes[:, kept] / np.sqrt(variances[kept].mean())
+        return axes.T
+    kept = 1 + np.count_nonzero(np.cumsum(variances) < variance_kept * variances.sum())
+    return axes[:kept].T / np.sqrt(variances[:kept].mean())
 
 
 class NeuralNetRegressor(_NeuralNet, PathRegressor):

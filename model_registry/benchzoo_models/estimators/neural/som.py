@@ -7,7 +7,7 @@ import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathEstimator, PathRegressor
-from benchzoo_models.estimators.neural.prototypes import cell_totals, nearest
+from benchzoo_models.estimators.prototypes import cell_totals, nearest
 
 
 class _SOM(PathEstimator):

@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.linear import Limits, LinearClassifier, LinearRegressor
 from benchzoo_models.estimators.penalised.lasso import LassoPath, separation_guard
-from benchzoo_models.estimators.penalised.linear import Limits, LinearClassifier, LinearRegressor
-from benchzoo_models.estimators.penalised.solver import Solver
+from benchzoo_models.estimators.solvers.penalised import Solver
 
 _MAX_REWEIGHTINGS = 30
 _SETTLED = 1e-3

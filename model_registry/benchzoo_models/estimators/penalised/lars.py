@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.penalised import cholesky
-from benchzoo_models.estimators.penalised.cholesky import kernel
-from benchzoo_models.estimators.penalised.likelihoods import Likelihood
-from benchzoo_models.estimators.penalised.linear import COUNT, Limits, LinearRegressor
+from benchzoo_models.estimators.linear import COUNT, Limits, LinearRegressor
+from benchzoo_models.estimators.solvers import cholesky
+from benchzoo_models.estimators.solvers.cholesky import kernel
+from benchzoo_models.estimators.solvers.likelihoods import Likelihood
 
 _NEGLIGIBLE = 1e-11
 

@@ -5,9 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from benchzoo_models.estimators.base import Array, centre_and_scale
-from benchzoo_models.estimators.penalised.likelihoods import Gaussian, Likelihood
-from benchzoo_models.estimators.penalised.linear import (
+from benchzoo_models.estimators.base import Array, centre_and_scale, two_valued
+from benchzoo_models.estimators.linear import (
     NON_NEGATIVE,
     SHARE,
     Limits,
@@ -16,7 +15,8 @@ from benchzoo_models.estimators.penalised.linear import (
     LinearRegressor,
 )
 from benchzoo_models.estimators.penalised.ridge import gcv_ridge
-from benchzoo_models.estimators.penalised.solver import Solver, solver_for
+from benchzoo_models.estimators.solvers.likelihoods import Gaussian, Likelihood
+from benchzoo_models.estimators.solvers.penalised import Solver, solver_for
 
 _EXCLUDED = 1e30
 
@@ -148,8 +148,7 @@ class _QuadraticLasso(LassoPath):
         self.centre_ = centre_and_scale(X)[0]
         pairs = np.column_stack(np.triu_indices(X.shape[1]))
         # The square of a column with two values is that column again.
-        two_valued = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
-        self.pairs_ = pairs[(pairs[:, 0] != pairs[:, 1]) | ~two_valued[pairs[:, 0]]]
+        self.pairs_ = pairs[(pairs[:, 0] != pairs[:, 1]) | ~two_valued(X)[pairs[:, 0]]]
         return super()._coefficients(X, y, values)
 
     def _features(self, X: Array) -> Array:

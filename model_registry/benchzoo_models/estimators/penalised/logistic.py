@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.penalised.likelihoods import Likelihood
-from benchzoo_models.estimators.penalised.linear import NON_NEGATIVE, Limits, LinearClassifier
+from benchzoo_models.estimators.linear import NON_NEGATIVE, Limits, LinearClassifier
 from benchzoo_models.estimators.penalised.ridge import ridge_path
-from benchzoo_models.estimators.penalised.spectrum import principal_axes
+from benchzoo_models.estimators.solvers.likelihoods import Likelihood
+from benchzoo_models.estimators.solvers.spectrum import principal_axes
 
 _NEGLIGIBLE = 1e-9
 

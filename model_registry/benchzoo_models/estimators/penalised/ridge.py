@@ -8,16 +8,16 @@ import numpy as np
 from sklearn.utils import Tags
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.penalised.likelihoods import Gaussian, Likelihood, Tweedie
-from benchzoo_models.estimators.penalised.linear import (
+from benchzoo_models.estimators.linear import (
     NON_NEGATIVE,
     Limits,
     LinearClassifier,
     LinearPath,
     LinearRegressor,
 )
-from benchzoo_models.estimators.penalised.solver import solver_for
-from benchzoo_models.estimators.penalised.spectrum import from_axes, principal_axes
+from benchzoo_models.estimators.solvers.likelihoods import Gaussian, Likelihood, Tweedie
+from benchzoo_models.estimators.solvers.penalised import solver_for
+from benchzoo_models.estimators.solvers.spectrum import from_axes, principal_axes
 
 
 def ridge_path(

@@ -6,9 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.penalised.lasso import separation_guard
-from benchzoo_models.estimators.penalised.likelihoods import Gaussian, Likelihood
-from benchzoo_models.estimators.penalised.linear import (
+from benchzoo_models.estimators.linear import (
     COUNT,
     SHARE,
     Limits,
@@ -16,8 +14,10 @@ from benchzoo_models.estimators.penalised.linear import (
     LinearPath,
     LinearRegressor,
 )
-from benchzoo_models.estimators.penalised.solver import solver_for
-from benchzoo_models.estimators.penalised.spectrum import from_axes, principal_axes
+from benchzoo_models.estimators.penalised.lasso import separation_guard
+from benchzoo_models.estimators.solvers.likelihoods import Gaussian, Likelihood
+from benchzoo_models.estimators.solvers.penalised import solver_for
+from benchzoo_models.estimators.solvers.spectrum import from_axes, principal_axes
 
 
 class _PCR(LinearPath):

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.penalised.cholesky import kernel
-from benchzoo_models.estimators.penalised.likelihoods import Likelihood
-from benchzoo_models.estimators.penalised.linear import COUNT, SHARE, Limits, LinearRegressor
+from benchzoo_models.estimators.linear import COUNT, SHARE, Limits, LinearRegressor
+from benchzoo_models.estimators.solvers.cholesky import kernel
+from benchzoo_models.estimators.solvers.likelihoods import Likelihood
 
 
 class PLSRegressor(LinearRegressor):

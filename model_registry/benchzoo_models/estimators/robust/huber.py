@@ -6,15 +6,16 @@ from typing import ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.bayesian.one_fit import OneFit, calibrated
-from benchzoo_models.estimators.bayesian.ridge_system import (
+from benchzoo_models.estimators.linear import Limits, LinearClassifier, LinearRegressor
+from benchzoo_models.estimators.one_fit import OneFit, calibrated
+from benchzoo_models.estimators.probabilities import class_codes
+from benchzoo_models.estimators.robust.scale import POSITIVE, robust_sd
+from benchzoo_models.estimators.solvers.likelihoods import Likelihood
+from benchzoo_models.estimators.solvers.ridge_system import (
     RidgeSystem,
     WeightedRows,
     weighted_ridge,
 )
-from benchzoo_models.estimators.penalised.likelihoods import Likelihood
-from benchzoo_models.estimators.penalised.linear import Limits, LinearClassifier, LinearRegressor
-from benchzoo_models.estimators.robust.scale import POSITIVE, robust_sd
 
 _MAX_STEPS = 100
 
@@ -63,7 +64,7 @@ class HuberClassifier(OneFit, LinearClassifier):
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
         fits = [self._one_class(columns.T, 2 * members - 1) for members in likelihood.targets]
         coef, left_out = map(np.array, zip(*fits, strict=True))
-        return calibrated(coef, left_out, likelihood)
+        return calibrated(coef, left_out, class_codes(likelihood.targets))
 
     def _one_class(self, Z: Array, signs: Array) -> tuple[Array, Array]:
         """The coefficients, the intercept last, and each row's score had it been left out."""

@@ -8,7 +8,7 @@ whose target is 0, so every Newton step is a weighted ridge regression.
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.bayesian.ridge_system import RidgeSystem, WeightedRows
+from benchzoo_models.estimators.solvers.ridge_system import RidgeSystem, WeightedRows
 
 GAP = 1e-10
 """The duality gap per row at which to stop, for a target of unit spread."""

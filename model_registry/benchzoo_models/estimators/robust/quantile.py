@@ -6,11 +6,11 @@ from typing import ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.bayesian.one_fit import OneFit
-from benchzoo_models.estimators.penalised.likelihoods import Likelihood
-from benchzoo_models.estimators.penalised.linear import Limits, LinearRegressor
+from benchzoo_models.estimators.linear import Limits, LinearRegressor
+from benchzoo_models.estimators.one_fit import OneFit
 from benchzoo_models.estimators.robust.interior_point import quantile_lasso
 from benchzoo_models.estimators.robust.scale import POSITIVE, robust_sd
+from benchzoo_models.estimators.solvers.likelihoods import Likelihood
 
 
 class QuantileLassoRegressor(OneFit, LinearRegressor):

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.bayesian.one_fit import OneFit
-from benchzoo_models.estimators.bayesian.ridge_system import weighted_ridge
-from benchzoo_models.estimators.penalised.likelihoods import Likelihood
-from benchzoo_models.estimators.penalised.linear import COUNT, Limits, LinearRegressor
+from benchzoo_models.estimators.linear import COUNT, Limits, LinearRegressor
+from benchzoo_models.estimators.one_fit import OneFit
 from benchzoo_models.estimators.robust.scale import POSITIVE, SD_PER_MEDIAN
 from benchzoo_models.estimators.robust.small_fits import row_subsets, small_fits
+from benchzoo_models.estimators.solvers.likelihoods import Likelihood
+from benchzoo_models.estimators.solvers.ridge_system import weighted_ridge
 
 _AT_LEAST_1 = (Real, 1, np.inf)
 _JUDGING_ROWS = 2000

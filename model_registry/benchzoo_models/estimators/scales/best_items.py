@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor
-from benchzoo_models.estimators.penalised.linear import COUNT, SHARE, Limits, check_limits
+from benchzoo_models.estimators.linear import COUNT, SHARE, Limits, check_limits
 from benchzoo_models.estimators.probabilities import Calibration, calibrate, class_targets
 from benchzoo_models.estimators.scales.items import Scales
 

@@ -8,6 +8,9 @@ from benchzoo_models.estimators.base import Array, centre_and_scale
 from benchzoo_models.estimators.memo import shared
 from benchzoo_models.estimators.splines.reach import Reach
 
+# Wide, because holding some of a row's collinear columns and not others stops them cancelling.
+_MARGIN = 0.5
+
 
 class AdditiveBasis(NamedTuple):
     """A block of features per column: its straight line, then ever rougher curves.
@@ -53,7 +56,9 @@ def additive_basis(X: Array, n_knots: int) -> AdditiveBasis:
             curves.append((j, knots, rotation))
         blocks.append(np.append(0.0, roughness))
     starts = np.cumsum([0, *map(len, blocks)])
-    return AdditiveBasis(Reach.of(X), centre, scale, starts, np.concatenate(blocks), curves)
+    return AdditiveBasis(
+        Reach.of(X, _MARGIN), centre, scale, starts, np.concatenate(blocks), curves
+    )
 
 
 def _truncated_powers(column: Array, knots: Array) -> Array:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, generator
 from benchzoo_models.estimators.probabilities import Calibration, calibrate, class_targets
 from benchzoo_models.estimators.splines.knots import knot_grid
-from benchzoo_models.estimators.splines.mars_terms import MarsTerms
+from benchzoo_models.estimators.splines.mars_terms import TARGET_MARGIN, MarsTerms
 from benchzoo_models.estimators.splines.reach import Reach
 
 # Averaging smooths over the knots, so a coarser grid than one fit's does as well.
@@ -39,17 +39,14 @@ class _BaggedMars(BaseEstimator):
         draws = generator(self.random_state).integers(len(X), size=(self.n_estimators, len(X)))
         counts = np.array([np.bincount(drawn, minlength=len(X)) for drawn in draws], dtype=float)
         grid = knot_grid(X, _MAX_KNOTS)
+        self._reach = Reach.of(Y, TARGET_MARGIN)
         self._members = [
-            (
-                Reach.of(X[drawn > 0]),
-                MarsTerms(X, Y, drawn, grid, self.degree, self.max_terms, _TOL),
-            )
-            for drawn in counts
+            MarsTerms(X, Y, drawn, grid, self.degree, self.max_terms, _TOL) for drawn in counts
         ]
         return counts
 
     def _average(self, X: Array, sizes: Sequence[int | None]) -> Array:
-        total: Any = sum(mars.fitted(reach.hold(X), sizes) for reach, mars in self._members)
+        total: Any = sum(self._reach.hold(mars.fitted(X, sizes)) for mars in self._members)
         return total / len(self._members)
 
 
@@ -79,8 +76,8 @@ class BaggedMARSClassifier(_BaggedMars, Classifier):
         targets = np.column_stack(class_targets(y))
         unseen = self._grow(X, targets) == 0
         totals = np.zeros((len(sizes), *targets.shape))
-        for (reach, mars), rows in zip(self._members, unseen, strict=True):
-            totals[:, rows] += mars.fitted(reach.hold(X[rows]), sizes)
+        for mars, rows in zip(self._members, unseen, strict=True):
+            totals[:, rows] += self._reach.hold(mars.fitted(X[rows], sizes))
         votes = unseen.sum(axis=0)[:, None]
         # A row that every member drew gets the score that says nothing.
         scores = np.where(votes, totals / np.maximum(votes, 1), targets.mean(axis=0))

@@ -7,9 +7,9 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
+from benchzoo_models.estimators.logits import class_probabilities
 from benchzoo_models.estimators.splines.additive import AdditiveBasis, additive_basis
 from benchzoo_models.estimators.splines.booster import Booster
-from benchzoo_models.estimators.splines.logits import class_probabilities
 
 
 class _Boosted(BaseEstimator):

@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.logits import prior_logits, scored_shares
 from benchzoo_models.estimators.probabilities import class_targets
-from benchzoo_models.estimators.splines.logits import prior_logits, scored_shares
 
 _GRAM_CELLS = 2**24
 _STEPS_PER_BOUND = 10

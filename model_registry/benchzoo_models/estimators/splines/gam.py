@@ -1,17 +1,17 @@
 """Generalised additive models whose smoothness is estimated column by column."""
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
 from sklearn.base import BaseEstimator
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
-from benchzoo_models.estimators.probabilities import class_targets
-from benchzoo_models.estimators.splines.additive import AdditiveBasis, additive_basis
-from benchzoo_models.estimators.splines.logits import (
+from benchzoo_models.estimators.logits import (
     class_probabilities,
     prior_logits,
     scored_shares,
 )
+from benchzoo_models.estimators.probabilities import class_targets
+from benchzoo_models.estimators.solvers.algebra import factorise, invert_factor
+from benchzoo_models.estimators.splines.additive import AdditiveBasis, additive_basis
 
 _MAX_ROUNDS = 40
 # Rounds end when the fit moves by less than this share of the noise's standard deviation.
@@ -55,21 +55,12 @@ class _Ridge:
         roots = np.sqrt(variances)
         if self.gram is None:
             scaled = self.features * roots[:, None]
-            inverse = _inverse_root(scaled.T @ scaled)
+            inverse = invert_factor(factorise(scaled.T @ scaled, 1.0))
             whitened = scaled @ inverse.T
             return roots * (whitened @ (inverse @ self.y)), np.vecdot(whitened, whitened)
-        inverse = _inverse_root(self.gram * roots * roots[:, None])
+        inverse = invert_factor(factorise(self.gram * roots * roots[:, None], 1.0))
         coef = roots * (inverse.T @ (inverse @ (roots * self.products)))
         return coef, 1 - np.vecdot(inverse.T, inverse.T)
-
-
-def _inverse_root(gram: Array) -> Array:
-    """L⁻¹, where LLᵀ = gram + I. It overwrites `gram`."""
-    gram.flat[:: len(gram) + 1] += 1
-    factor, failed = dpotrf(gram.T, lower=True, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("the penalised equations are not positive definite")
-    return dtrtri(factor, lower=True, overwrite_c=True)[0]
 
 
 class _Gam(BaseEstimator):
@@ -90,7 +81,7 @@ class GAMRegressor(_Gam, Regressor):
 
     Each column's smoothness maximises the restricted likelihood, by the updates of Wood and
     Fasiolo (2017). Straight lines are penalised too, so columns may outnumber rows. Curves level
-    off a tenth of a column's range beyond the training rows.
+    off half of a column's range beyond the training rows.
 
     Parameters
     ----------

@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor
+from benchzoo_models.estimators.logits import class_probabilities, prior_logits
 from benchzoo_models.estimators.penalised.logistic import fit_logistic
 from benchzoo_models.estimators.probabilities import class_targets
 from benchzoo_models.estimators.splines.knots import knot_grid
-from benchzoo_models.estimators.splines.logits import class_probabilities, prior_logits
-from benchzoo_models.estimators.splines.mars_terms import MarsTerms
+from benchzoo_models.estimators.splines.mars_terms import TARGET_MARGIN, MarsTerms
 from benchzoo_models.estimators.splines.reach import Reach
 
 _MAX_KNOTS = 100
@@ -31,7 +31,6 @@ class MarsBase(BaseEstimator):
 
     def _grow(self, X: Array, Y: Array) -> None:
         grid = knot_grid(X, _MAX_KNOTS)
-        self._reach = Reach.of(X)
         self._mars = MarsTerms(X, Y, np.ones(len(X)), grid, self.degree, self.max_terms, self.tol)
 
     def _choose_terms(self, X: Array, Y: Array) -> None:
@@ -42,9 +41,6 @@ class MarsBase(BaseEstimator):
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])])
         self.terms_ = [self._mars.label(term, names) for term in self._kept]
 
-    def _basis(self, X: Array) -> Array:
-        return self._mars.basis(self._reach.hold(X))
-
 
 class MARSRegressor(MarsBase, Regressor):
     """Multivariate adaptive regression splines (Friedman 1991).
@@ -52,8 +48,9 @@ class MARSRegressor(MarsBase, Regressor):
     A forward pass adds mirrored pairs of hinges, each times a term already there, and a backward
     pass drops the least useful terms. Departures from the paper: knots come from about 100
     quantiles of a column; a product keeps twice the usual distance from the ends of its data;
-    the fit stays piecewise linear; and it levels off a tenth of a column's range beyond the
-    training rows.
+    and the fit stays piecewise linear. Extrapolation is limited in two ways. A new row follows the
+    terms only until its leverage is 1, the most that a training row can have, and a prediction
+    leaves the target's range by at most a tenth of it.
 
     Parameters
     ----------
@@ -71,16 +68,18 @@ class MARSRegressor(MarsBase, Regressor):
 
     def _fit(self, X: Array, y: Array) -> None:
         self._choose_terms(X, y[:, None])
+        self._reach = Reach.of(y, TARGET_MARGIN)
         coefs = self._mars.coefs[self.n_terms_ - 1, :, 0]
         self.intercept_, self.term_coef_ = float(coefs[0]), coefs[self._kept]
 
     def _predict(self, X: Array) -> Array:
-        return self._basis(X)[:, self._kept] @ self.term_coef_ + self.intercept_
+        terms = self._mars.basis(X)[:, self._kept]
+        return self._reach.hold(terms @ self.term_coef_ + self.intercept_)
 
     def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
         """Predictions for each value of `n_terms`."""
         self._grow(X, y[:, None])
-        return self._mars.fitted(self._reach.hold(X_new), values)[:, :, 0]
+        return Reach.of(y, TARGET_MARGIN).hold(self._mars.fitted(X_new, values)[:, :, 0])
 
 
 class MARSClassifier(MarsBase, Classifier):
@@ -98,15 +97,15 @@ class MARSClassifier(MarsBase, Classifier):
 
     def _fit(self, X: Array, y: Array) -> None:
         self._choose_terms(X, np.column_stack(class_targets(y)))
-        self.term_coef_, self.intercept_ = self._logistic(self._basis(X)[:, self._kept], y)
+        self.term_coef_, self.intercept_ = self._logistic(self._mars.basis(X)[:, self._kept], y)
 
     def _predict_proba(self, X: Array) -> Array:
-        return _probabilities(self._basis(X)[:, self._kept], self.term_coef_, self.intercept_)
+        return _probabilities(self._mars.basis(X)[:, self._kept], self.term_coef_, self.intercept_)
 
     def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
         """Probabilities for each value of `n_terms`."""
         self._grow(X, np.column_stack(class_targets(y)))
-        known, new = self._basis(X), self._basis(X_new)
+        known, new = self._mars.basis(X), self._mars.basis(X_new)
         sizes, by_size = [self._mars.size(n_terms) for n_terms in values], {}
         for size in set(sizes):
             kept = self._mars.kept(size)

@@ -13,6 +13,9 @@ from benchzoo_models.estimators.splines.mars_passes import (
     forward_pass,
 )
 
+TARGET_MARGIN = 0.1
+"""A regression's predictions leave the target's range by at most this share of it."""
+
 
 class MarsTerms:
     """Both passes on `Y` (rows × responses), each row counted `counts` times."""
@@ -41,7 +44,16 @@ class MarsTerms:
         self.terms, R, effects = forward_pass(X, centred, roots, grid, limits)
         self.coefs, lost = backward_pass(R, effects)
         self.coefs[:, 0] += mean
+        self._factorise_by_rank(R)
         self.rss = max(0.0, np.vdot(centred, centred) - np.vdot(effects, effects)) + lost
+
+    def _factorise_by_rank(self, R: Array) -> None:
+        """Orthonormalise the terms in the order in which pruning keeps them longest."""
+        lifetimes = self.coefs[:, 1:].any(axis=2).sum(axis=0)
+        ranked = np.append(0, 1 + np.argsort(-lifetimes, kind="stable"))
+        self._to_terms = np.empty((len(ranked), len(ranked)))
+        self._to_terms[:, ranked] = np.linalg.qr(R[: len(ranked), ranked], mode="r")
+        self._to_orthonormal = np.linalg.inv(self._to_terms)
 
     def gcv(self) -> Array:
         """Generalised cross-validation error of 1, 2, … terms; a pair of terms shares a knot."""
@@ -63,7 +75,20 @@ class MarsTerms:
         return 1 + np.flatnonzero(self.coefs[size - 1, 1:].any(axis=1))
 
     def basis(self, X: Array) -> Array:
-        return evaluate_terms(X, self.terms, self.knots, self.starts).T
+        """Rows × terms, drawn in until no row has a leverage above 1, as no training row has.
+
+        Hinges on collinear columns, and products, can cancel on every training row and not on a
+        new one, though each of its columns is within range. Such a row follows the terms in order
+        of importance until its leverage is 1, and is average in what the other terms add.
+        """
+        basis = evaluate_terms(X, self.terms, self.knots, self.starts).T
+        coordinates = np.clip(basis @ self._to_orthonormal, -2, 2)
+        far = np.vecdot(coordinates, coordinates) > 1 + 1e-6
+        if far.any():
+            leverages = np.minimum(np.cumsum(coordinates[far] ** 2, axis=1), 1)
+            lengths = np.sqrt(np.diff(leverages, axis=1, prepend=0))
+            basis[far] = np.copysign(lengths, coordinates[far]) @ self._to_terms
+        return basis
 
     def fitted(self, X: Array, requests: Sequence[int | None]) -> Array:
         """Requests × rows × responses."""

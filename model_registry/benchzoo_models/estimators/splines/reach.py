@@ -6,11 +6,9 @@ import numpy as np
 
 from benchzoo_models.estimators.base import Array
 
-_MARGIN = 0.1
-
 
 class Reach(NamedTuple):
-    """Each column's training range, widened by a tenth at both ends.
+    """Each column's training range, widened at both ends by the share `margin` of itself.
 
     A spline's last slope rests on a few rows. Followed without limit, it turns one wild input
     into a prediction that outweighs the errors of all other rows.
@@ -20,9 +18,9 @@ class Reach(NamedTuple):
     high: Array
 
     @classmethod
-    def of(cls, X: Array) -> Self:
-        low, high = X.min(axis=0), X.max(axis=0)
-        return cls(low - _MARGIN * (high - low), high + _MARGIN * (high - low))
+    def of(cls, values: Array, margin: float) -> Self:
+        low, high = values.min(axis=0), values.max(axis=0)
+        return cls(low - margin * (high - low), high + margin * (high - low))
 
-    def hold(self, X: Array) -> Array:
-        return np.minimum(np.maximum(X, self.low), self.high)
+    def hold(self, values: Array) -> Array:
+        return np.minimum(np.maximum(values, self.low), self.high)

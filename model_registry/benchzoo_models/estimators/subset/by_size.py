@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.penalised.likelihoods import Gaussian, Likelihood
-from benchzoo_models.estimators.penalised.linear import (
+from benchzoo_models.estimators.linear import (
     COUNT,
     NON_NEGATIVE,
     Limits,
@@ -15,6 +14,7 @@ from benchzoo_models.estimators.penalised.linear import (
     LinearPath,
     LinearRegressor,
 )
+from benchzoo_models.estimators.solvers.likelihoods import Gaussian, Likelihood
 from benchzoo_models.estimators.subset import searches
 from benchzoo_models.estimators.subset.logistic import LogisticSubset
 from benchzoo_models.estimators.subset.sweep import Sweep

@@ -9,9 +9,8 @@ from itertools import product
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.bayesian.information import information
-from benchzoo_models.estimators.penalised.likelihoods import Likelihood
-from benchzoo_models.estimators.penalised.solver import solver_for
+from benchzoo_models.estimators.solvers.likelihoods import Likelihood, information
+from benchzoo_models.estimators.solvers.penalised import solver_for
 
 PRIOR_PRECISION = 1 / 2.5**2
 

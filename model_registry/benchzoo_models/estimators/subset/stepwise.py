@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.bayesian.one_fit import OneFit
-from benchzoo_models.estimators.penalised.likelihoods import Likelihood
-from benchzoo_models.estimators.penalised.linear import LinearClassifier, LinearRegressor
+from benchzoo_models.estimators.linear import LinearRegressor
+from benchzoo_models.estimators.one_fit import OneFit, SelectingClassifier
+from benchzoo_models.estimators.solvers.likelihoods import Likelihood
 from benchzoo_models.estimators.subset.logistic import LogisticSubset
 from benchzoo_models.estimators.subset.sweep import Sweep
 
@@ -46,11 +46,12 @@ class StepwiseAICRegressor(OneFit, LinearRegressor):
         return np.append(fit.coefficients(), 0.0)[None]
 
 
-class StepwiseAICClassifier(OneFit, LinearClassifier):
+class StepwiseAICClassifier(SelectingClassifier):
     """Logistic or multinomial regression with the search of `StepwiseAICRegressor`.
 
     Score and Wald tests propose each step, and the refitted likelihood accepts or refuses it. A
-    normal prior with sd 2.5 on the standardised coefficients keeps them finite.
+    normal prior with sd 2.5 on the standardised coefficients keeps them finite. With under five
+    rows per column, five inner folds set the scale of the logits.
     """
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import pandas as pd
-from cubist import Cubist
 
 from benchzoo_models.estimators.base import Array, Regressor, centre_and_scale
 
@@ -20,6 +19,9 @@ class CubistRegressor(Regressor):
     neighbours: int = 0
 
     def _fit(self, X: Array, y: Array) -> None:
+        # An extra: `from benchzoo_models.estimators import *` must work without it.
+        from cubist import Cubist
+
         self.column_centres_, self.column_scales_ = centre_and_scale(X)
         self.centre_, self.scale_ = centre_and_scale(y)
         self.cubist_ = Cubist(

@@ -7,10 +7,10 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import expit, softmax
 from sklearn.utils import check_scalar
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
+from benchzoo_models.estimators.logits import class_probabilities
 
 _COUNT = {"target_type": Integral, "min_val": 1}
 _SHARE = {"target_type": Real, "min_val": 0, "max_val": 1, "include_boundaries": "right"}
@@ -92,6 +92,4 @@ class StagedClassifier(Staged, Classifier):
 def through_link(scores: Array, n_classes: int) -> Array:
     """Additive scores as outputs. Two classes have one score, the log odds of the second."""
     scores = np.asarray(scores, dtype=np.float64)
-    if n_classes == 2:
-        return expit(np.concatenate([-scores, scores], axis=-1))
-    return softmax(scores, axis=-1) if n_classes else scores
+    return class_probabilities(scores.swapaxes(-1, -2)) if n_classes else scores

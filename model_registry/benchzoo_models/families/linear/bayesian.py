@@ -1,6 +1,6 @@
 """Linear models that learn their own shrinkage, and so need no tuning."""
 
-from benchzoo_models.lazy import Lazy
+from benchzoo_models.declaring import both_tasks
 from benchzoo_models.model import Model, Needs
 
 _SAMPLER_LIMITS = Needs(max_cells=2_500_000, instead="bayes_ridge")
@@ -11,8 +11,7 @@ MODELS = [
         family="linear",
         label="Bayesian ridge regression",
         aliases=("bridge",),
-        regressor=Lazy(".bayesian.ridge:BayesRidgeRegressor"),
-        classifier=Lazy(".bayesian.ridge:BayesRidgeClassifier"),
+        **both_tasks(".bayesian.ridge:BayesRidge"),
         cost=0.5,
         reference="MacKay (1992). Bayesian interpolation. Neural Computation 4, 415–447.",
     ),
@@ -20,8 +19,7 @@ MODELS = [
         "ard",
         family="linear",
         label="Automatic relevance determination",
-        regressor=Lazy(".bayesian.ard:ARDRegressor"),
-        classifier=Lazy(".bayesian.ard:ARDClassifier"),
+        **both_tasks(".bayesian.ard:ARD"),
         cost=0.6,
         reference="Tipping (2001). Sparse Bayesian learning and the relevance vector machine. "
         "Journal of Machine Learning Research 1, 211–244.",
@@ -31,8 +29,7 @@ MODELS = [
         family="linear",
         label="Bayesian lasso",
         aliases=("blasso", "blassoAveraged"),
-        regressor=Lazy(".bayesian.sampled:BayesLassoRegressor"),
-        classifier=Lazy(".bayesian.sampled:BayesLassoClassifier"),
+        **both_tasks(".bayesian.sampled:BayesLasso"),
         needs=_SAMPLER_LIMITS,
         cost=9,
         reference="Park and Casella (2008). The Bayesian lasso. "
@@ -43,8 +40,7 @@ MODELS = [
         family="linear",
         label="Spike-and-slab regression",
         aliases=("spikeslab",),
-        regressor=Lazy(".bayesian.sampled:SpikeSlabRegressor"),
-        classifier=Lazy(".bayesian.sampled:SpikeSlabClassifier"),
+        **both_tasks(".bayesian.sampled:SpikeSlab"),
         needs=_SAMPLER_LIMITS,
         cost=9,
         reference="George and McCulloch (1997). Approaches for Bayesian variable selection. "

@@ -3,7 +3,7 @@
 import numpy as np
 from optuna.distributions import FloatDistribution
 
-from benchzoo_models.lazy import Lazy
+from benchzoo_models.declaring import both_tasks
 from benchzoo_models.model import Model, Path
 
 MODELS = [
@@ -12,8 +12,7 @@ MODELS = [
         family="linear",
         label="Componentwise boosted linear model",
         aliases=("BstLm", "glmboost"),
-        regressor=Lazy(".splines.boosted:BoostedLinearRegressor"),
-        classifier=Lazy(".splines.boosted:BoostedLinearClassifier"),
+        **both_tasks(".splines.boosted:BoostedLinear"),
         space={"learning_rate": FloatDistribution(0.03, 1, log=True)},
         defaults={"learning_rate": 0.1},
         path=Path("n_steps", np.geomspace(5, 3000, 20).round().astype(int).tolist()),

@@ -1,46 +1,34 @@
 """Least squares and logistic regression, plain and with a penalty."""
 
-from typing import Any
-
 import numpy as np
 from optuna.distributions import FloatDistribution
 
+from benchzoo_models.declaring import both_tasks, log_spaced
 from benchzoo_models.lazy import Lazy
 from benchzoo_models.model import Model, Needs, Path, Shape
 
 
-def _both(stem: str) -> dict[str, Any]:
-    return {
-        "regressor": Lazy(f".penalised.{stem}Regressor"),
-        "classifier": Lazy(f".penalised.{stem}Classifier"),
-    }
-
-
-def _ratios(largest: float, smallest: float, count: int = 30) -> list[float]:
-    return [float(f"{ratio:.3g}") for ratio in np.geomspace(largest, smallest, count)]
-
-
 def _with_tail(knee: float, smallest: float) -> list[float]:
     """Fine steps down to `knee`, then longer ones into the range that collinear columns need."""
-    return _ratios(1, knee, 22) + _ratios(knee, smallest, 9)[1:]
+    return log_spaced(1, knee, 22) + log_spaced(knee, smallest, 9)[1:]
 
 
 def _lasso_ratios(shape: Shape) -> list[float]:
     # With more columns than rows, the fit interpolates long before the penalty vanishes.
     if shape.columns >= shape.rows:
-        return _ratios(1, 1e-3)
-    return _ratios(1, 1e-4) if shape.classes else _with_tail(1e-3, 1e-6)
+        return log_spaced(1, 1e-3, 30)
+    return log_spaced(1, 1e-4, 30) if shape.classes else _with_tail(1e-3, 1e-6)
 
 
 def _quadratic_ratios(shape: Shape) -> list[float]:
     n_terms = shape.columns * (shape.columns + 3) // 2
     if shape.rows < 10 * n_terms:
-        return _ratios(1, 1e-2 if shape.classes else 1e-3)
-    return _ratios(1, 1e-3 if shape.classes else 1e-4)
+        return log_spaced(1, 1e-2 if shape.classes else 1e-3, 30)
+    return log_spaced(1, 1e-3 if shape.classes else 1e-4, 30)
 
 
 def _ridge_ratios(shape: Shape) -> list[float]:
-    return _ratios(30, 1e-7 if shape.classes else 1e-10)
+    return log_spaced(30, 1e-7 if shape.classes else 1e-10, 30)
 
 
 def _step_counts(shape: Shape) -> list[int]:
@@ -67,7 +55,7 @@ MODELS = [
         family="linear",
         label="Ridge regression",
         aliases=("multinom", "plr"),
-        **_both("ridge:Ridge"),
+        **both_tasks(".penalised.ridge:Ridge"),
         path=Path("penalty_ratio", _ridge_ratios),
         simplest=("-penalty_ratio",),
         cost=0.2,
@@ -79,7 +67,7 @@ MODELS = [
         family="linear",
         label="LASSO",
         aliases=("lars2",),
-        **_both("lasso:Lasso"),
+        **both_tasks(".penalised.lasso:Lasso"),
         path=_LASSO_PATH,
         simplest=("-penalty_ratio",),
         cost=0.3,
@@ -91,7 +79,7 @@ MODELS = [
         family="linear",
         label="Elastic net",
         aliases=("glmnet", "enet", "penalized"),
-        **_both("lasso:ElasticNet"),
+        **both_tasks(".penalised.lasso:ElasticNet"),
         space={"l1_ratio": FloatDistribution(0.05, 0.95)},
         defaults={"l1_ratio": 0.5},
         path=_LASSO_PATH,
@@ -121,7 +109,7 @@ MODELS = [
         family="linear",
         label="Relaxed lasso",
         aliases=("relaxo",),
-        **_both("lasso:RelaxedLasso"),
+        **both_tasks(".penalised.lasso:RelaxedLasso"),
         space={"phi": FloatDistribution(0, 0.9)},
         defaults={"phi": 0.3},
         path=_LASSO_PATH,
@@ -135,7 +123,7 @@ MODELS = [
         "adaptive_lasso",
         family="linear",
         label="Adaptive lasso",
-        **_both("lasso:AdaptiveLasso"),
+        **both_tasks(".penalised.lasso:AdaptiveLasso"),
         space={"gamma": FloatDistribution(0.5, 2, log=True)},
         defaults={"gamma": 1.0},
         # The weights spread out the penalties at which columns enter.
@@ -150,7 +138,7 @@ MODELS = [
         "mcp",
         family="linear",
         label="Minimax concave penalty",
-        **_both("concave:MCP"),
+        **both_tasks(".penalised.concave:MCP"),
         space={"gamma": FloatDistribution(1.5, 30, log=True)},
         defaults={"gamma": 3.0},
         path=_LASSO_PATH,
@@ -164,7 +152,7 @@ MODELS = [
         "scad",
         family="linear",
         label="Smoothly clipped absolute deviation",
-        **_both("concave:SCAD"),
+        **both_tasks(".penalised.concave:SCAD"),
         space={"gamma": FloatDistribution(2.5, 30, log=True)},
         defaults={"gamma": 3.7},
         path=_LASSO_PATH,
@@ -178,7 +166,7 @@ MODELS = [
         "quadratic_lasso",
         family="linear",
         label="Lasso with squares and interactions",
-        **_both("lasso:QuadraticLasso"),
+        **both_tasks(".penalised.lasso:QuadraticLasso"),
         path=Path("penalty_ratio", _quadratic_ratios),
         simplest=("-penalty_ratio",),
         needs=Needs(max_columns=60, max_cells=300_000, instead="mars"),
@@ -193,7 +181,7 @@ MODELS = [
         regressor=Lazy(".penalised.ridge:TweedieRegressor"),
         space={"power": FloatDistribution(1, 1.9)},
         defaults={"power": 1.5},
-        path=Path("penalty_ratio", _ratios(10, 1e-7, 17)),
+        path=Path("penalty_ratio", log_spaced(10, 1e-7, 17)),
         simplest=("-penalty_ratio", "power"),
         needs=Needs(target="non-negative"),
         candidates=4,

@@ -4,6 +4,7 @@ from typing import Any
 
 from optuna.distributions import FloatDistribution
 
+from benchzoo_models.declaring import both_tasks
 from benchzoo_models.lazy import Lazy
 from benchzoo_models.model import Model, Needs, Shape
 
@@ -29,8 +30,7 @@ MODELS = [
         family="linear",
         label="Huber regression",
         aliases=("rlm",),
-        regressor=Lazy(".robust.huber:HuberRegressor"),
-        classifier=Lazy(".robust.huber:HuberClassifier"),
+        **both_tasks(".robust.huber:Huber"),
         space={"threshold": FloatDistribution(1, 3), "penalty": _PENALTY},
         defaults=lambda shape: {
             "threshold": 2.0 if shape.classes else 1.345,

@@ -3,6 +3,7 @@
 import numpy as np
 from optuna.distributions import FloatDistribution
 
+from benchzoo_models.declaring import both_tasks
 from benchzoo_models.lazy import Lazy
 from benchzoo_models.model import Model, Needs, Path, Shape
 
@@ -28,8 +29,7 @@ MODELS = [
         family="linear",
         label="Forward selection",
         aliases=("leapForward",),
-        regressor=Lazy(".subset.by_size:ForwardRegressor"),
-        classifier=Lazy(".subset.by_size:ForwardClassifier"),
+        **both_tasks(".subset.by_size:Forward"),
         path=_SIZE,
         simplest=("n_features",),
         cost=0.4,
@@ -41,8 +41,7 @@ MODELS = [
         family="linear",
         label="Backward elimination",
         aliases=("leapBackward",),
-        regressor=Lazy(".subset.by_size:BackwardRegressor"),
-        classifier=Lazy(".subset.by_size:BackwardClassifier"),
+        **both_tasks(".subset.by_size:Backward"),
         path=_SIZE,
         simplest=("n_features",),
         needs=Needs(max_columns=3000, instead="forward"),
@@ -55,8 +54,7 @@ MODELS = [
         family="linear",
         label="Stepwise selection by AIC",
         aliases=("lmStepAIC", "glmStepAIC"),
-        regressor=Lazy(".subset.stepwise:StepwiseAICRegressor"),
-        classifier=Lazy(".subset.stepwise:StepwiseAICClassifier"),
+        **both_tasks(".subset.stepwise:StepwiseAIC"),
         needs=Needs(max_cells=10_000_000, instead="forward"),
         cost=0.5,
         reference="Akaike (1974). A new look at the statistical model identification. "
@@ -66,8 +64,7 @@ MODELS = [
         "foba",
         family="linear",
         label="Forward-backward ridge selection",
-        regressor=Lazy(".subset.by_size:FoBaRegressor"),
-        classifier=Lazy(".subset.by_size:FoBaClassifier"),
+        **both_tasks(".subset.by_size:FoBa"),
         space={"penalty": FloatDistribution(1e-8, 1, log=True)},
         defaults={"penalty": 1e-2},
         path=_SIZE,
@@ -81,8 +78,7 @@ MODELS = [
         "omp",
         family="linear",
         label="Orthogonal matching pursuit",
-        regressor=Lazy(".subset.by_size:OMPRegressor"),
-        classifier=Lazy(".subset.by_size:OMPClassifier"),
+        **both_tasks(".subset.by_size:OMP"),
         path=_SIZE,
         simplest=("n_features",),
         cost=0.4,

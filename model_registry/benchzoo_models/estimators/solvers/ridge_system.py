@@ -1,9 +1,9 @@
 """Weighted ridge regression: the step that samplers and reweighted fits repeat."""
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.solvers.algebra import factorise, solve
 
 
 class RidgeSystem:
@@ -22,11 +22,7 @@ class RidgeSystem:
         else:
             matrix = (design.T @ design * self._spreads).T * self._spreads
         # The relative term keeps collinear columns positive definite when 1 is lost in rounding.
-        diagonal = np.einsum("ii->i", matrix)
-        diagonal += 1 + 1e-12 * diagonal
-        self._factor, failed = dpotrf(matrix, lower=True, clean=False, overwrite_a=True)
-        if failed:
-            raise np.linalg.LinAlgError("the ridge equations are not positive definite")
+        self._factor = factorise(matrix, 1 + 1e-12 * matrix.diagonal())
 
     def solve(self, target: Array, prior: Array | None = None) -> Array:
         if prior is not None:
@@ -43,7 +39,7 @@ class RidgeSystem:
         return np.einsum("ij,ji->i", scaled, self._divide(scaled.T))
 
     def _divide(self, right: Array) -> Array:
-        return dpotrs(self._factor, right, lower=True)[0]
+        return solve(self._factor, right)
 
 
 class WeightedRows:

@@ -5,11 +5,11 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import expit, softmax
 from sklearn.utils import check_scalar
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
-from benchzoo_models.estimators.penalised.likelihoods import Gaussian, Likelihood, Logistic
+from benchzoo_models.estimators.logits import class_probabilities
+from benchzoo_models.estimators.solvers.likelihoods import Gaussian, Likelihood, Logistic
 
 Limits = dict[str, tuple[type, float, float]]
 COUNT = (Integral, 1, np.inf)
@@ -92,9 +92,7 @@ class LinearClassifier(LinearPath, Classifier):
         return Logistic(y)
 
     def _response(self, scores: Array) -> Array:
-        if scores.shape[-2] == 1:
-            return expit(np.stack([-scores[..., 0, :], scores[..., 0, :]], axis=-1))
-        return softmax(scores, axis=-2).swapaxes(-1, -2)
+        return class_probabilities(scores)
 
     def _fit(self, X: Array, y: Array) -> None:
         self.coef_, self.intercept_ = self._own_coefficients(X, y)

@@ -18,7 +18,6 @@ def scored_shares(logits: Array) -> Array:
 
 def class_probabilities(logits: Array) -> Array:
     """Rows × classes, from scores × rows. Leading axes are kept."""
-    shares = scored_shares(logits)
     if logits.shape[-2] == 1:
-        shares = np.concatenate([1 - shares, shares], axis=-2)
-    return shares.swapaxes(-1, -2)
+        return expit(np.concatenate([-logits, logits], axis=-2)).swapaxes(-1, -2)
+    return softmax(logits, axis=-2).swapaxes(-1, -2)

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.penalised import cholesky
-from benchzoo_models.estimators.penalised.cholesky import kernel
+from benchzoo_models.estimators.solvers import cholesky
+from benchzoo_models.estimators.solvers.cholesky import kernel
 
 # Shortens steps along flat directions. It does not move the minimum.
 _DAMPING = 1e-10

@@ -1,10 +1,12 @@
 """The losses that the solver minimises. Scores, targets and residuals are outputs × rows."""
 
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, centre_and_scale, indicators
+from benchzoo_models.estimators.logits import prior_logits
 
 
 class Evaluation(NamedTuple):
@@ -57,9 +59,9 @@ class Logistic(Likelihood):
         self.targets = np.ascontiguousarray(indicators(codes).T)
         shares = self.targets.mean(axis=1)
         self.null_curvature = float(np.mean(shares * (1 - shares)))
-        self.null_scores = np.log(shares) - np.log(shares).mean()
+        self.null_scores = prior_logits(codes)
         if len(shares) == 2:
-            self.targets, self.null_scores = self.targets[1:], np.diff(self.null_scores)
+            self.targets = self.targets[1:]
 
     def evaluate(self, scores: Array) -> Evaluation:
         if len(scores) == 1:
@@ -102,3 +104,15 @@ class Tweedie(Likelihood):
 def _box_cox(logs: Array, exponent: float) -> Array:
     # Only a step that the line search will refuse reaches the bound.
     return np.expm1(np.minimum(exponent * logs, 100)) / exponent if exponent else logs
+
+
+def information(likelihood: Likelihood, means: Array, left: Array, right: Array) -> Array:
+    """Second derivatives in the coefficients of two sets of columns, for the outputs in `means`.
+
+    The axes are outputs × left × outputs × right.
+    """
+    blocks = np.empty((len(means), len(left), len(means), len(right)))
+    for first, second in combinations_with_replacement(range(len(means)), 2):
+        block = (left * likelihood.curvature(means, first, second)) @ right.T
+        blocks[first, :, second] = blocks[second, :, first] = block
+    return blocks

@@ -6,7 +6,6 @@ Columns are centred and share one scale, so a column in larger units weighs more
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
 
 from benchzoo_models.estimators.base import Array, centre_and_scale
 from benchzoo_models.estimators.memo import shared
@@ -61,15 +60,6 @@ def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
 @shared
 def _inner_products(Z: Array) -> Array:
     return Z @ Z.T
-
-
-@shared
-def principal_axes(Z: Array) -> Array:
-    """Columns × rank: orthonormal axes that span the rows and make their scores orthogonal."""
-    wide = Z.shape[1] > len(Z)
-    variances, vectors = eigh(Z @ Z.T if wide else Z.T @ Z, driver="evd")
-    kept = variances > 1e-12 * variances[-1]
-    return Z.T @ (vectors[:, kept] / np.sqrt(variances[kept])) if wide else vectors[:, kept]
 
 
 class Kernel(NamedTuple):

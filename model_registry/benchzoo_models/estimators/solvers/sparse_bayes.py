@@ -11,8 +11,8 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array, centre_and_scale
-from benchzoo_models.estimators.kernel.algebra import factorise, invert_factor
-from benchzoo_models.estimators.kernel.logistic import log_odds, posterior_mode, working_weights
+from benchzoo_models.estimators.solvers.algebra import factorise, invert_factor
+from benchzoo_models.estimators.solvers.laplace import log_odds, posterior_mode, working_weights
 
 _SMALLEST_GAIN = 0.01
 """In log evidence. A step that gains less is not taken."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, log_expit, softmax
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.kernel.algebra import factorise, solve
+from benchzoo_models.estimators.solvers.algebra import factorise, solve
 
 
 def log_likelihood(latent: Array, target: Array) -> float:
@@ -24,7 +24,7 @@ def working_weights(latent: Array, target: Array) -> tuple[Array, Array]:
     return target - probability, np.maximum(probability * (1 - probability), 1e-10)
 
 
-def class_probabilities(latent: Array) -> Array:
+def normalised_shares(latent: Array) -> Array:
     """From log odds that are rows × `class_targets`. Over two classes they are normalised."""
     if latent.shape[1] == 1:
         latent = np.column_stack([-latent, latent])

@@ -4,21 +4,24 @@ Coefficients are outputs × (columns + 1). The last of each row is an unpenalise
 """
 
 import warnings
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.penalised.cholesky import kernel
-from benchzoo_models.estimators.penalised.likelihoods import Gaussian, Likelihood
-from benchzoo_models.estimators.penalised.quadratic import Quadratic, violation
+from benchzoo_models.estimators.solvers.cholesky import kernel
+from benchzoo_models.estimators.solvers.likelihoods import Gaussian, Likelihood
+from benchzoo_models.estimators.solvers.quadratic import Quadratic, violation
 
 _TOLERANCE = 1e-9
 _MAX_STEPS = 300
 _FEW = 48
 """Up to this many coefficients, a whole Hessian costs less than choosing a part of it."""
+_MANY = 300
+"""Beyond this many coefficients of a multinomial, the Hessian is most of the work."""
+_TYPICAL_SHARE = 0.3
 
 
 class Solver:
@@ -94,7 +97,9 @@ class _NewtonSolver(Solver):
             error, outside = _errors(point.pull, point.coef, l1, l2, self._working, errors)
             if error <= _TOLERANCE:
                 break
-            progress = 0.02 if len(self._working) <= _FEW else 0.3
+            # The dearer a new Hessian is, the slower the progress that is put up with.
+            size = len(self._working)
+            progress = 0.02 if size <= _FEW else 0.3 if size <= 3 * _MANY else 0.7
             if outside > 0.1 * error or error > progress * previous:
                 self._working = _working_set(point.coef, l1, errors)
                 self._quadratic = Quadratic(self._hessian())
@@ -127,6 +132,8 @@ class _NewtonSolver(Solver):
     def _hessian(self) -> Array:
         outputs, variables = np.divmod(self._working, len(self.design))
         edges = np.searchsorted(outputs, np.arange(len(self.null) + 1))
+        if len(self.null) > 2 and len(variables) > _MANY:
+            return _pairwise_hessian(self.design, self._point.state, variables, edges)
         hessian = np.empty((len(variables), len(variables)))
         for first, second in combinations_with_replacement(range(len(self.null)), 2):
             a, b = slice(*edges[first : first + 2]), slice(*edges[second : second + 2])
@@ -142,6 +149,33 @@ class _NewtonSolver(Solver):
                 hessian[b, a] = hessian[a, b].T
         hessian /= self.design.shape[1]
         return hessian
+
+
+def _pairwise_hessian(design: Array, shares: Array, variables: Array, edges: Array) -> Array:
+    """Nearly the multinomial's Hessian, as a sum over pairs of classes.
+
+    A row weighs on a pair by the product of its two probabilities, which is small for most rows.
+    Those rows are thinned out, and the ones left stand for them. Each pair's term stays positive
+    semi-definite, and the gradient stays exact, so the minimum does not move.
+    """
+    hessian, rows = np.zeros((len(variables), len(variables))), design.T.copy()
+    for first, second in combinations(range(len(shares)), 2):
+        a, b = slice(*edges[first : first + 2]), slice(*edges[second : second + 2])
+        used, places = np.unique(np.append(variables[a], variables[b]), return_inverse=True)
+        left, right = np.split(places, [a.stop - a.start])
+        weights = shares[first] * shares[second]
+        quantum = weights.sum() / max(_TYPICAL_SHARE * len(weights), 4 * len(used)) + 1e-300
+        # Systematic sampling: a light row is kept whenever the running total passes a quantum.
+        passes = np.diff(np.cumsum(np.minimum(weights / quantum, 1)) // 1, prepend=0)
+        kept = np.flatnonzero(passes)
+        part = rows[kept] if len(used) == len(design) else rows[kept].take(used, axis=1)
+        part *= np.sqrt(np.maximum(weights[kept], quantum))[:, None]
+        products = part.T @ part / len(rows)
+        hessian[a, a] += products[left].take(left, axis=1)
+        hessian[b, b] += products[right].take(right, axis=1)
+        hessian[a, b] = -products[left].take(right, axis=1)
+        hessian[b, a] = hessian[a, b].T
+    return hessian
 
 
 def _working_set(coef: Array, l1: Array, errors: Array) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.kernel.kernels import row_blocks
+from benchzoo_models.estimators.kernels import row_blocks
 
 _LLOYD_STEPS = 10
 

@@ -15,7 +15,7 @@ def principal_axes(columns: Array) -> tuple[Array, Array]:
     n_columns, n_rows = columns.shape
     wide = n_columns > n_rows
     squares, vectors = np.linalg.eigh(columns.T @ columns if wide else columns @ columns.T)
-    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1]
+    kept = np.flatnonzero(squares > 1e-13 * squares.max(initial=0))[::-1]
     squares, axes = squares[kept], vectors.T[kept]
     if wide:
         axes = axes @ columns.T / np.sqrt(squares)[:, None]

@@ -11,7 +11,7 @@ def factorise(matrix: Array, ridge: float | Array) -> Array:
     matrix.flat[:: len(matrix) + 1] += ridge
     factor, failed = lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
     if failed:
-        raise np.linalg.LinAlgError("the penalty is too small for this kernel matrix")
+        raise np.linalg.LinAlgError("the penalty is too small to make these equations regular")
     return factor
 
 

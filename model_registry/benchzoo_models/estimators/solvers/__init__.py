@@ -1,0 +1,1 @@
+"""Likelihoods, factorisations and optimisers that several families use."""
