@@ -106,7 +106,7 @@ class ComparisonPage:
             return ""
         text = (
             f"The leading models and the baselines on {counted(len(rows), 'row')} that took no "
-            "part in tuning or selection. Picking another winner by these scores would spend that."
+            "part in tuning or selection. A winner picked anew by these scores would be flattered."
         )
         scores = table.set_index("model")
         if "accuracy" in scores and leaders and {leaders[0], "baseline"} <= set(scores.index):

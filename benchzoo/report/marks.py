@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.transforms import offset_copy
 
 from benchzoo.metrics import Array
-from benchzoo.report.palette import GREY, INK, MUTED, family_look
+from benchzoo.report.palette import INK, MUTED, family_look
 from benchzoo.report.sheet import (
     FULL,
     SMALL,
@@ -18,20 +18,19 @@ from benchzoo.report.sheet import (
     beside_rows,
     fitted,
     panels,
-    size_of,
-    text_width,
     widest,
 )
 
 GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.7, "linestyle": (0, (3, 2))}
-LABEL_SIZE = 7
+STRONG_GUIDE: dict[str, Any] = GUIDE | {"color": INK}
 
 
 def segments(axes: Axes, x0: Any, x1: Any, y0: Any, y1: Any, **style: Any) -> None:
     x0, x1, y0, y1 = np.broadcast_arrays(x0, x1, y0, y1)
     gaps = np.full(x0.shape, np.nan)
     x, y = np.column_stack([x0, x1, gaps]).ravel(), np.column_stack([y0, y1, gaps]).ravel()
-    axes.plot(x, y, **{"color": INK, "linewidth": 0.7, "solid_capstyle": "butt"} | style)
+    defaults: dict[str, Any] = {"color": INK, "linewidth": 0.7, "solid_capstyle": "butt"}
+    axes.plot(x, y, **defaults | style)
 
 
 def polylines(axes: Axes, lines: Sequence[tuple[Array, Array]], **style: Any) -> None:
@@ -76,51 +75,12 @@ def family_points(axes: Axes, x: Any, y: Any, families: Any, **style: Any) -> No
 def off_scale(axes: Axes, values: Array, labels: Sequence[str]) -> None:
     """In each row whose value lies outside the axis: its label and an arrow, at that edge."""
     low, high = axes.get_xlim()
-    style: dict[str, Any] = {"size": LABEL_SIZE, "color": MUTED, "va": "center_baseline"}
+    style: dict[str, Any] = {"size": SMALL, "color": MUTED, "va": "center_baseline"}
     style["bbox"] = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
-    for row in np.flatnonzero(values > high):
+    for row in np.flatnonzero(values > high).tolist():
         axes.text(high, row, f"{labels[row]} →", ha="right", zorder=5, **style)
-    for row in np.flatnonzero(values < low):
+    for row in np.flatnonzero(values < low).tolist():
         axes.text(low, row, f"← {labels[row]}", ha="left", zorder=5, **style)
-
-
-_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-_REACHES = (0, 8, 17, 28, 42)
-
-
-def label_points(axes: Axes, x: Any, y: Any, names: Sequence[str], radii: Any = 3.0) -> None:
-    """Name the first points, in order, wherever a label covers no point and no other label.
-
-    The axis limits must be final. A label that had to move away gets a line to its point.
-    """
-    size, to_data = size_of(axes), (axes.transAxes - axes.transData).transform
-    points = (axes.transData - axes.transAxes).transform(np.column_stack([x, y])) * size
-    radii = np.broadcast_to(radii, len(points))
-    centres, halves = points, np.column_stack([radii, radii])
-    directions = np.tile(_DIRECTIONS, (len(_REACHES), 1))
-    reaches, leaders = np.repeat(_REACHES, len(_DIRECTIONS)), []
-    for point, radius, name in zip(points, radii, names, strict=False):
-        label = fitted(name, 110, LABEL_SIZE)
-        half = np.array([text_width(label, LABEL_SIZE) / 2 + 1, LABEL_SIZE / 2 + 0.7])
-        near = point + directions * (radius + 1 + reaches)[:, None]
-        options = near + directions * half
-        covers = (np.abs(options[:, None] - centres) < half + halves).all(axis=2).any(axis=1)
-        is_free = ~covers & ((options > half) & (options < size - half)).all(axis=1)
-        if not is_free.any() or not ((point >= 0) & (point <= size)).all():
-            continue
-        choice = is_free.argmax()
-        side = directions[choice, 0]
-        anchor = to_data((options[choice] - [side * (half[0] - 1), 0]) / size)
-        align = ("center", "left", "right")[side]
-        axes.text(*anchor, label, size=LABEL_SIZE, ha=align, va="center_baseline", zorder=5)
-        centres, halves = np.vstack([centres, options[choice]]), np.vstack([halves, half])
-        if reaches[choice]:
-            leaders.append(to_data(np.array([point, near[choice]]) / size).T.ravel())
-            # Later labels keep off this line.
-            along = np.linspace(point, near[choice], reaches[choice] // 4 + 2)
-            centres, halves = np.vstack([centres, along]), np.vstack([halves, 0 * along])
-    if leaders:
-        segments(axes, *np.transpose(leaders), color=GREY, linewidth=0.4, zorder=1)
 
 
 def below_columns(axes: Axes, labels: Sequence[str], slanted: bool) -> None:
@@ -146,7 +106,8 @@ def heat_map(
     """Shares from 0 up, with a colour bar on top; NaN is grey. Without `rows`, none is named."""
     rows, columns = ([fitted(n, min(130, width / 3)) for n in names] for names in (rows, columns))
     room_for_names = 14 if titles else 0
-    left = max(widest(rows, any(bold)) + 10, widest(columns[:4]) / 2 + 4, 20) + room_for_names
+    overhang = max(widest([name]) / 2 + 4 - 11 * index for index, name in enumerate(columns))
+    left = max(widest(rows, any(bold)) + 10, overhang, 20) + room_for_names
     cell = min(70, (width - left - 12) / len(columns))
     slanted = widest(columns) > cell - 4
     bottom = (0.87 * widest(columns) + 14 if slanted else 20) + room_for_names

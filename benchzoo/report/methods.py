@@ -181,11 +181,13 @@ class Methods:
             "nested": "by repeating the choice among the tuned finalists in nested "
             f"cross-validation, with a 95% interval from {bbc}",
         }
+        is_twice = "holdout" in used and self._first.plan.is_rolling
+        twice = ", both on the holdout and on the earlier windows" if is_twice else ""
         how = "; or ".join(way for method, way in ways.items() if method in used)
         return [
             f"Performance on new rows was estimated {how}. A baseline counted as beaten if the "
             "selected model did better in at least 95% of the bootstrap draws (more, where "
-            "independent rows were few)."
+            f"independent rows were few){twice}."
         ]
 
     def _importance(self) -> list[str]:

@@ -5,6 +5,7 @@ Matplotlib's layout engines draw a figure several times over, which every run wo
 
 import io
 import warnings
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -14,15 +15,15 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import NullLocator
 from matplotlib.transforms import offset_copy
 
 from benchzoo.report.palette import INK, MUTED, RULE
+from benchzoo.report.ticks import plain_ticks
 from benchzoo.text import printable
 
 FULL, HALF = 504, 252
@@ -56,8 +57,13 @@ Key = Mapping[str, Mapping[str, Any]]
 """A legend: each label with the properties of its line."""
 
 
-def _without_glyph_warnings() -> warnings.catch_warnings:
-    return warnings.catch_warnings(action="ignore", category=UserWarning)
+@contextmanager
+def _without_glyph_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing from|Matplotlib currently does not support"
+        )
+        yield
 
 
 @contextmanager
@@ -97,55 +103,19 @@ def text_width(text: str, size: float = SMALL) -> float:
 
 def fitted(text: object, room: float = LONGEST_LABEL, size: float = SMALL) -> str:
     """A user's text, cut in the middle: long names tend to differ at their ends."""
-    whole = shown = printable(text)
-    keep = min(len(whole), int(room))
-    while keep > 2 and (len(shown) > room or text_width(shown, size) > room):
-        keep = min(keep - 1, int(keep * room / max(text_width(shown[:400], size), room)) + 1)
-        shown = whole[: keep - keep // 3] + "…" + whole[len(whole) - keep // 3 :]
-    return shown
+    whole, most = printable(text), int(room)  # No letter is narrower than a point.
+    if len(whole) <= most and text_width(whole, size) <= room:
+        return whole
+
+    def cut(keep: int) -> str:
+        return whole[: keep - keep // 3] + "…" + whole[len(whole) - keep // 3 :]
+
+    sizes = range(1, min(len(whole), most))
+    return cut(bisect(sizes, room, key=lambda keep: text_width(cut(keep), size)))
 
 
 def widest(labels: Sequence[str], bold: bool = False) -> float:
     return (1.18 if bold else 1.04) * max(map(text_width, labels), default=0)
-
-
-class _Plain(Formatter):
-    """No offsets and no mathtext; on a linear axis, the same decimals throughout."""
-
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return self.fix_minus(f"{x:,.0f}" if 1e3 <= abs(x) < 1e6 else f"{x:.4g}")
-
-    def format_ticks(self, values: list[float]) -> list[str]:
-        ticks = np.asarray(values, float)
-        largest = np.abs(ticks).max(initial=0)
-        is_log = self.axis.get_scale() == "log"  # type: ignore[union-attr]
-        if is_log or len(ticks) < 2 or not 1e-4 <= largest < 1e12:
-            return [self(tick) for tick in ticks]
-        units = [(1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e5, 1e3, "k"), (0, 1, "")]
-        unit, suffix = next((unit, suffix) for start, unit, suffix in units if largest >= start)
-        ticks = ticks / unit
-        slack = 1e-3 * np.abs(np.diff(ticks)).min()
-        places = next((d for d in range(9) if np.abs(ticks.round(d) - ticks).max() <= slack), 9)
-        style = f"z{',' * int(largest >= 1e4)}.{places}f"  # A year takes no comma.
-        return [self.fix_minus(f"{tick:{style}}{suffix * bool(tick)}") for tick in ticks]
-
-
-def plain_ticks(axis: Axis, most: int = 5, whole: bool = False) -> None:
-    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole))
-    axis.set_major_formatter(_Plain())
-
-
-def percent_ticks(axis: Axis) -> None:
-    axis.set_major_formatter(PercentFormatter(1))
-
-
-def log_x(axes: Axes, values: Any) -> None:
-    axes.set_xscale("log")
-    decades = np.log10(np.max(values) / np.min(values))
-    subs = (1,) if decades > 2 else (1, 3) if decades > 1.3 else (1, 2, 5)
-    axes.xaxis.set_major_locator(LogLocator(subs=subs, numticks=5 if decades > 2 else 15))
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(_Plain())
 
 
 def panels(
@@ -157,25 +127,25 @@ def panels(
     left: float = 50,
     right: float = 12,
     top: float = 8,
-    bottom: float = 34,
+    bottom: float | Sequence[float] = 34,
     key: Key | None = None,
     key_below: bool = False,
 ) -> tuple[Sheet, list[Axes]]:
-    """Panels of this height, each with these margins, and a legend."""
+    """Panels of this height, each with these margins (`bottom` may differ by row), and a legend."""
     labels = [fitted(label, min(LONGEST_LABEL + 50, width - 45)) for label in key or ()]
     key_rows = ceil(len(labels) / max(1, (width - 10) // (widest(labels) + 30)))
-    above, cell = (12 * key_rows + 6 if key else 0), (width / columns, top + height + bottom)
-    total = above + ceil(count / columns) * cell[1]
+    key_height, cell = 12 * key_rows + 6 if key else 0, width / columns
+    bottoms = np.broadcast_to(bottom, ceil(count / columns))
+    ends = np.cumsum(top + height + bottoms)
+    total = key_height + ends[-1]
     sheet, found = Sheet((width / 72, total / 72)), []
     for row, column in (divmod(index, columns) for index in range(count)):
-        x, y = (
-            column * cell[0] + left,
-            total - above * (not key_below) - (row + 1) * cell[1] + bottom,
-        )
-        box = x / width, y / total, (cell[0] - left - right) / width, height / total
+        x = column * cell + left
+        y = ends[-1] - ends[row] + bottoms[row] + (key_height if key_below else 0)
+        box = x / width, y / total, (cell - left - right) / width, height / total
         found.append(axes := sheet.add_axes(box))
         axes.tick_params(length=2.5, width=0.6, pad=2.5, color=MUTED, labelsize=SMALL)
-        plain_ticks(axes.xaxis, 8 if box[2] * width > 280 else 4)
+        plain_ticks(axes.xaxis)
         plain_ticks(axes.yaxis)
     if key:
         sheet.legend(
@@ -194,7 +164,7 @@ def panels(
 
 def size_of(axes: Axes) -> np.ndarray:
     """Width and height in points."""
-    return axes.bbox.size * 72 / axes.figure.dpi
+    return np.array(axes.bbox.size) * 72 / axes.figure.dpi
 
 
 def name_axes(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:

@@ -109,10 +109,13 @@ class StudyPage:
 
     def _baseline(self, tested: int) -> str:
         retained = self.view.counts["retained"]
-        counts = listed([f"{name} in {retained[name]:,}" for name in self.view.baselines])
+        counts = [f"{name} in {retained[name]:,}" for name in self.view.baselines if retained[name]]
+        text = "No comparison retains a baseline."
+        if counts:
+            total = counted(len(self.view.choices), "comparison")
+            text = f"A retained baseline is a finding: {listed(counts)} of {total}."
         chance = " Even on noise, up to one comparison in ten can seem to beat the baseline."
-        total = counted(len(self.view.choices), "comparison")
-        return f"Of {total}, the retained models include {counts}.{chance * bool(tested)}"
+        return text + chance * bool(tested)
 
     def _models(self) -> str:
         counts = self.view.counts[self.view.counts["family"] != "baseline"]
@@ -129,7 +132,9 @@ class StudyPage:
         if not (ranking := self.view.ranking):
             return ""
         ranks, p = ranking.mean_ranks, words.p_value(ranking.p)
-        text = f"{ranks.index[0]} has the best mean rank, {ranks.iloc[0]:.2f} of {len(ranks)}."
+        text = (
+            f"{ranks.index[0]} has the best mean rank, {ranks.iloc[0]:.2f}, of {len(ranks)} models."
+        )
         test = f"(p {p if p.startswith('<') else f'= {p}'})"
         if ranking.is_significant:
             close = ranks.index[ranks - ranks.iloc[0] <= ranking.critical_difference][1:].tolist()

@@ -89,9 +89,14 @@ def _expected(result: "Comparison") -> str:
     )
     if estimate.method != "holdout" and record.plan.holdout is not None:
         source += " The holdout gave no score, so the estimate comes from the resamples."
+    ahead = all(metric.sign * (estimate.value - v) < 0 for v in estimate.baselines.values())
+    if ahead and not estimate.beats_baseline and not record.model(result.best).is_baseline:
+        both = estimate.method == "holdout" and record.plan.is_rolling
+        where = ", in the earlier windows as well as in the holdout" if both else ""
+        source += f" Its lead does not count as shown: that needs 95% of bootstrap draws{where}."
     return (
-        f"On new rows, expect {metric.label} {words.figure(estimate.value)} ({interval}), "
-        f"against {against}. {source}"
+        f"On new rows, expect the {metric.label} to be {words.figure(estimate.value)} "
+        f"({interval}), against {against}. {source}"
     )
 
 
@@ -164,7 +169,10 @@ def _variables(result: "Comparison") -> str:
         return "No retained model’s importances could be measured."
     if not (leaders := relevant_leaders(measured, result.retained)):
         return "No single variable is relevant: each one’s importance could be zero."
-    who = "The retained models rely" if len(result.retained) > 1 else f"{result.best} relies"
+    explained = [name for name in result.retained if name in set(measured["model"].unique())]
+    who = "The retained models rely" if len(explained) > 1 else f"{explained[0]} relies"
+    if 1 < len(explained) < len(result.retained):
+        who = f"The {len(explained)} retained models that have importances rely"
     doubt = " Read this with care, as no model is shown to beat every baseline."
     return (
         f"{who} most on {listed(leaders[:MOST_VARIABLES])}. That is reliance, not cause."

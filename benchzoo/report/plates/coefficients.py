@@ -17,14 +17,13 @@ from benchzoo.report.sheet import (
     SMALL,
     Sheet,
     beside_rows,
-    log_x,
     name_axes,
     padded,
     panels,
-    percent_ticks,
     row_chart,
     widest,
 )
+from benchzoo.report.ticks import log_x, percent_ticks
 
 if TYPE_CHECKING:
     from benchzoo.comparison import Comparison
@@ -32,7 +31,7 @@ if TYPE_CHECKING:
 BISCWIT = "biscwit"
 MOST_ROWS = 30
 MOST_PATHS = 150
-PAST_CHOSEN = 100
+PAST_CHOSEN = 10
 """The path is drawn down to the chosen penalty over this; beyond, collinear terms explode."""
 
 
@@ -62,8 +61,9 @@ def plates(result: "Comparison") -> Iterator[Plate]:
             "Variable importance in the LASSO",
             "Sorted by mean importance (diamond). Each box and its whiskers end at the quartiles, "
             "with a line at the median; the thin line spans 95% of the samples. Filled boxes are "
-            f"relevant variables. On the right is the coefficient per unit of the variable{log_odds}"
-            " (where it has several, that of the largest effect)."
+            "relevant variables. On the right is the coefficient per unit of the variable"
+            f"{log_odds} (where it has several, that of the largest effect). It comes from one "
+            "fit to all training rows, so it can be zero for a variable that some folds use."
             + words.first_of(MOST_ROWS, len(measured), "variables"),
             partial(_importance, measured.nlargest(MOST_ROWS, "mean")),
         )
@@ -127,12 +127,11 @@ def _path(path: pd.DataFrame, with_class: bool) -> Sheet:
     marks.polylines(axes, [(penalties, own) for own in values.T[len(named) :]], color=GREY)
     for own, look in zip(values.T, SERIES, strict=False):
         axes.plot(penalties, own, **look.line)
-    axes.axvline(chosen, **marks.GUIDE | {"color": INK})
-    limits = 10 ** np.array(padded(np.log10(penalties)))
-    log_x(axes, limits)
-    axes.set_xlim(limits[::-1])
+    axes.axvline(chosen, **marks.STRONG_GUIDE)
+    log_x(axes, penalties, 0.03)
+    axes.invert_xaxis()
     axes.grid(axis="y")
-    side = "right" if chosen < np.sqrt(limits.prod()) else "left"
+    side = "right" if chosen < np.sqrt(penalties[0] * penalties[-1]) else "left"
     place = axes.get_xaxis_transform()
     axes.text(chosen, 1.02, f"chosen: {chosen:.3g}", transform=place, ha=side, size=SMALL)
     name_axes(axes, "Penalty (log scale)", "Standardised coefficient")

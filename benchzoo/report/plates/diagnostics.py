@@ -109,13 +109,13 @@ def _scatter(pairs: Pairs, with_residuals: bool) -> Sheet:
         dots |= {"ms": 2.2, "alpha": 0.45} if len(y) > 300 else {"ms": 3.2, "alpha": 0.7}
         axes = grid[index]
         axes.plot(y, predictions, "o", **dots)
-        axes.plot(limits, limits, **marks.GUIDE | {"color": INK})
+        axes.plot(limits, limits, **marks.STRONG_GUIDE)
         axes.set(xlim=limits, ylim=limits)
         name_axes(axes, "Observed", "Predicted" * (not index), name)
         if with_residuals:
             axes = grid[count + index]
             axes.plot(predictions, y - predictions, "o", **dots)
-            axes.axhline(0, **marks.GUIDE | {"color": INK})
+            axes.axhline(0, **marks.STRONG_GUIDE)
             axes.set(xlim=limits, ylim=padded([errors, -errors]))
             name_axes(axes, "Predicted", "Observed − predicted" * (not index))
     return sheet

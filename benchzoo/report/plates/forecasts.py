@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib import dates
@@ -15,10 +16,11 @@ from benchzoo.record import ModelRecord, Record
 from benchzoo.report import marks, words
 from benchzoo.report.gallery import Plate
 from benchzoo.report.palette import BAND, BLUE, GREY, INK, MUTED, ORANGE, SERIES
-from benchzoo.report.sheet import Sheet, fitted, name_axes, padded, panels, plain_ticks
+from benchzoo.report.sheet import Sheet, fitted, name_axes, padded, panels
+from benchzoo.report.ticks import plain_ticks
 
 MOST_WINDOWS = 60
-MOST_ROWS = 600
+MOST_ROWS = 400
 MOST_SERIES = 3
 
 
@@ -83,7 +85,7 @@ def _splits(record: Record) -> Sheet:
         starts, stops = np.array([(span.min(), span.max() + 1) for span in spans]).T
         marks.bars(axes, starts, stops, own, 0.4, facecolors=colour, linewidths=0)
     axes.set(xlim=(0, len(record.task.y)), ylim=(len(parts["training"][1]), -1), yticks=[])
-    plain_ticks(axes.xaxis, 8, whole=True)
+    plain_ticks(axes.xaxis, whole=True)
     name_axes(axes, "Rows, in time order", "Resample")
     return sheet
 
@@ -92,7 +94,7 @@ def _errors(
     record: Record, timeline: Timeline, history: History, leaders: list[ModelRecord]
 ) -> Sheet:
     plan, dot = record.plan, 2.5 * (len(record.plan.splits) <= 100)
-    styles = {
+    styles: dict[str, dict[str, Any]] = {
         model.name: look.line | {"marker": look.marker, "markersize": dot, "linewidth": 1.1}
         for model, look in zip(leaders, SERIES, strict=False)
     }
@@ -112,8 +114,9 @@ def _errors(
 def _forecast(record: Record, timeline: Timeline, history: History, model: ModelRecord) -> Sheet:
     task, holdout = record.task, record.plan.holdout
     rows, predictions = once_per_row(record.plan, model)
-    key = {"observed": {"color": INK, "linestyle": "", "marker": "o", "ms": 2.2, "mew": 0}}
-    key["predicted"] = {"color": BLUE, "linewidth": 0.9}
+    key: dict[str, dict[str, Any]] = {}
+    key["observed"] = {"color": INK, "linestyle": "", "marker": "o", "ms": 2.6, "mew": 0}
+    key["predicted"] = {"color": BLUE, "linewidth": 0.7, "marker": "s", "ms": 1.8, "mew": 0}
     if holdout is not None and model.holdout is not None:
         rows, predictions = np.r_[rows, holdout], np.concatenate([predictions, model.holdout])
         key["holdout"] = marks.swatch(BAND)
@@ -127,9 +130,13 @@ def _forecast(record: Record, timeline: Timeline, history: History, model: Model
     for axes, code in zip(grid, codes, strict=True):
         own = np.flatnonzero(timeline.series[rows] == code)[-MOST_ROWS:]
         x = _clock(axes, timeline, timeline.label_times[rows[own]])
-        axes.plot(x, predictions[own], **key["predicted"])
+        # The line breaks where rows of the series were not assessed.
+        places = np.cumsum(timeline.series == code)[rows[own]]
+        gaps = np.flatnonzero(np.diff(places) > 1) + 1
+        line = (np.insert(v.astype(float), gaps, np.nan) for v in (x, predictions[own]))
+        axes.plot(*line, **key["predicted"])
         axes.plot(x, task.y[rows[own]], **key["observed"])
-        if "holdout" in key and len(held := x[rows[own] >= np.min(holdout)]):
+        if holdout is not None and len(held := x[rows[own] >= holdout[0]]):
             axes.axvspan(held.min(), held.max(), color=BAND, linewidth=0, zorder=0)
         side = f"P({task.outcome.classes[1]})" if task.n_classes == 2 else task.outcome.name
         if task.n_classes > 2:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,10 @@ import pandas as pd
 from benchzoo.analysis.findings import box_statistics, efficient, tested_ties
 from benchzoo.report import marks, words
 from benchzoo.report.gallery import Plate
+from benchzoo.report.labels import label_points
 from benchzoo.report.palette import BAND, BLUE, GREY, MUTED, RULE, family_key, family_look
-from benchzoo.report.sheet import Sheet, log_x, name_axes, padded, panels, row_chart
+from benchzoo.report.sheet import Sheet, name_axes, padded, panels, row_chart
+from benchzoo.report.ticks import log_x
 
 if TYPE_CHECKING:
     from benchzoo.comparison import Comparison
@@ -98,7 +100,7 @@ def _differences_plate(result: "Comparison") -> Plate:
 
 def _differences(result: "Comparison", table: pd.DataFrame, is_baseline: np.ndarray) -> Sheet:
     metric, rows = result.record.metric, np.arange(len(table))
-    filled = {"marker": "o", "linestyle": "", "color": BLUE}
+    filled: dict[str, Any] = {"marker": "o", "linestyle": "", "color": BLUE}
     hollow = filled | {"color": MUTED, "markerfacecolor": "white"}
     is_tie = table["model"].isin([result.best, *tested_ties(table)]).to_numpy()
     is_tested = table["low"].notna().to_numpy()
@@ -137,15 +139,15 @@ def _cost(result: "Comparison", board: pd.DataFrame) -> Sheet:
     kept, families = board["retained"].to_numpy(), board["family"].to_numpy()
     sheet, (axes,) = panels(230, key=family_key(families))
     front = efficient(times, metric.sign * means)
-    axes.step(times[front], means[front], where="post", color=GREY, linewidth=0.8)
+    steps = np.column_stack([np.repeat(times[front], 2)[1:], np.repeat(means[front], 2)[:-1]])
+    axes.plot(*steps.T, color=GREY, linewidth=1)
     marks.family_points(axes, times[~kept], means[~kept], families[~kept], markersize=4)
-    marks.family_points(axes, times[kept], means[kept], families[kept], markersize=6.5)
-    limits = 10 ** np.array(padded(np.log10([times.min() / 1.5, times.max() * 1.5]), 0.06))
-    log_x(axes, limits)
-    axes.set(xlim=limits, ylim=padded(means, 0.09))
+    marks.family_points(axes, times[kept], means[kept], families[kept], markersize=6)
+    log_x(axes, times, 0.13)
+    axes.set_ylim(padded(means, 0.12))
     axes.grid()
-    order = np.array(list(dict.fromkeys([0, *front, *range(len(board))])))
-    names = board["model"].to_numpy()[order[: max(MOST_COST_LABELS, len(front) + 1)]]
-    marks.label_points(axes, times[order], means[order], list(names), 3.2)
+    order = list(dict.fromkeys([*np.flatnonzero(kept)[:5], *front[::-1], *range(len(board))]))
+    names = board["model"].iloc[order[:MOST_COST_LABELS]].tolist()
+    label_points(axes, np.column_stack([times, means])[order], names, 2.2 + kept[order], steps)
     name_axes(axes, "Milliseconds per fit (log scale)", words.score_axis(metric, "Mean "))
     return sheet

@@ -23,10 +23,10 @@ from benchzoo.report.sheet import (
     name_axes,
     padded,
     panels,
-    plain_ticks,
     row_chart,
     widest,
 )
+from benchzoo.report.ticks import plain_ticks
 
 MOST_TARGETS = 12
 MOST_MODELS = 20
@@ -124,8 +124,13 @@ def _row_panels(names: Mapping[str, Sequence[str]], **layout: Any) -> tuple[Shee
 
 def _estimates(view: Overview, choices: pd.DataFrame) -> Sheet:
     filled: dict[str, Any] = {"marker": "o", "linestyle": "", "color": BLUE, "markersize": 3.5}
-    hollow = filled | {"color": MUTED, "markerfacecolor": "white"}
-    dash = filled | {"marker": "_", "color": ORANGE, "markersize": 6, "markeredgewidth": 1.3}
+    hollow: dict[str, Any] = filled | {"color": MUTED, "markerfacecolor": "white"}
+    dash: dict[str, Any] = filled | {
+        "marker": "_",
+        "color": ORANGE,
+        "markersize": 6,
+        "markeredgewidth": 1.3,
+    }
     key = {"beats every baseline": filled, "not shown to": hollow, "baseline": dash}
     groups = choices.groupby("target", sort=False)
     sheet, grid = panels(150, len(groups), min(2, len(groups)), key=key, top=18)
@@ -174,7 +179,7 @@ def _retention(counts: pd.DataFrame) -> Sheet:
     for column, colour in (("retained", PALE), ("best", BLUE)):
         marks.bars(axes, 0, counts[column], np.arange(len(counts)), facecolors=colour)
     axes.set_xlim(0, counts["scored"].max())
-    plain_ticks(axes.xaxis, 8, whole=True)
+    plain_ticks(axes.xaxis, whole=True)
     beside_rows(axes, [f"{n.retained:,} of {n.scored:,}" for n in counts.itertuples()], side=1)
     name_axes(axes, "Comparisons")
     return sheet
@@ -195,7 +200,7 @@ def _ranks(ranking: Ranking, shown: pd.Series) -> Sheet:
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)
     axes.xaxis.tick_top()
-    plain_ticks(axes.xaxis, 8, whole=True)
+    plain_ticks(axes.xaxis, whole=True)
     for index, (rank, label) in enumerate(zip(ranks, labels, strict=True)):
         is_left = index < half
         y, edge = start + (index if is_left else len(ranks) - 1 - index), low if is_left else high

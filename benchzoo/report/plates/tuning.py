@@ -15,7 +15,8 @@ from benchzoo.report import marks, words
 from benchzoo.report.gallery import Plate
 from benchzoo.report.palette import BLUE, GREY, MUTED, ORANGE
 from benchzoo.report.plates.coefficients import BISCWIT, features_biscwit
-from benchzoo.report.sheet import Key, Sheet, log_x, name_axes, padded, panels, plain_ticks
+from benchzoo.report.sheet import Key, Sheet, name_axes, padded, panels
+from benchzoo.report.ticks import log_x, plain_ticks
 from benchzoo.text import counted
 
 if TYPE_CHECKING:
@@ -57,7 +58,8 @@ def plates(result: "Comparison") -> Iterator[Plate]:
             "poor settings are off the scale.",
             partial(_curves, curves[:MOST_PANELS], metric),
         )
-    if races := [(model, gaps) for model in leaders if (gaps := tuning.race(model, metric))]:
+    races = [(model, gaps) for model in leaders if (gaps := tuning.race(model, metric))]
+    if races and len(record.plan.splits) > 1:
         yield Plate(
             "race",
             "The race between candidates",
@@ -96,26 +98,26 @@ def _curves(curves: list[tuple[ModelRecord, tuning.Curves]], metric: Metric) -> 
         axes.set_ylim(padded([*metric.sign * near, found.means[found.chosen]], 0.08))
         axes.grid(axis="y")
         side = words.capital(words.mean_of(metric)) * (axes is grid[0])
-        name_axes(axes, label, side, f"{model.name} (n = {found.resamples})")
+        name_axes(axes, f"{label} (n = {found.resamples})", side, model.name)
     return sheet
 
 
 def _near(losses: Array) -> Array:
-    """Those no more than three times as far from the least as the median is."""
-    reach = 3 * (np.median(losses) - losses.min()) or np.inf
+    """Of many, those no more than three times as far from the least as the median is."""
+    reach = (3 * (np.median(losses) - losses.min()) if len(losses) > 6 else 0) or np.inf
     return losses[losses <= losses.min() + reach]
 
 
 def _positions(axes: Axes, values: list[Any], name: str) -> tuple[Array, str]:
     """Numbers as they are, on a log scale if they spread widely; anything else in its order."""
     if not all(type(value) in (int, float) and np.isfinite(value) for value in values):
-        plain_ticks(axes.xaxis, 4, whole=True)
+        plain_ticks(axes.xaxis, whole=True)
         return np.arange(1, len(values) + 1), f"{name} (in order)"
     x = np.array(values)
     if x.min() > 0 and x.max() > 30 * x.min():
         log_x(axes, x)
     elif x.dtype.kind == "i":
-        plain_ticks(axes.xaxis, 5, whole=True)
+        plain_ticks(axes.xaxis, whole=True)
     return x, name
 
 

@@ -12,6 +12,7 @@ from benchzoo.analysis import agreement
 from benchzoo.analysis.importance import leading_variables, shares
 from benchzoo.report import marks, words
 from benchzoo.report.gallery import Plate
+from benchzoo.report.labels import label_points
 from benchzoo.report.palette import BLUE, INK, ORANGE, SERIES, family_key, family_look
 from benchzoo.report.sheet import (
     Key,
@@ -23,32 +24,37 @@ from benchzoo.report.sheet import (
     size_of,
     widest,
 )
+from benchzoo.text import counted
 
 if TYPE_CHECKING:
     from benchzoo.comparison import Comparison
 
 MOST_COLUMNS = 30
+LONGEST_LEVEL = 70
 MOST_VARIABLE_LABELS = 20
-MOST_MODEL_LABELS = 45
+SMALLEST_LABELLED_SHARE = 0.01
 
 
 def plates(result: "Comparison") -> Iterator[Plate]:
     table = shares(result.importances)
     if len(table):
         columns = leading_variables(result.importances, result.retained)
-        columns += [name for name in table.max().sort_values().index[::-1] if name not in columns]
+        largest = table.max().sort_values(ascending=False, kind="stable")
+        columns = list(dict.fromkeys([*columns, *largest.index[largest > 0]]))
         yield Plate(
             "importance",
             "What each model relies on",
             "A row splits one model’s mean importances into shares that sum to 100%; darker is "
             "more, and a dot marks a relevant variable. A dark column is a variable that the "
             "models agree on. Retained models are in bold; grey cells were not measured."
-            + words.first_of(MOST_COLUMNS, len(columns), "variables"),
+            + words.first_of(MOST_COLUMNS, len(columns), "variables that some model uses"),
             partial(_heat_map, result, table[columns[:MOST_COLUMNS]]),
         )
     kept = agreement.retained_shares(result.importances, result.retained)
     scaling = "classical multidimensional scaling of the importance shares"
-    crowding = "Names are left off where there is no room."
+    crowding = "Names are left off where there is no room." + words.first_of(
+        len(kept), len(result.retained), "retained models: those that have importances"
+    )
     if len(kept) > 2 and kept.shape[1] > 1:
         yield Plate(
             "model_map",
@@ -62,11 +68,12 @@ def plates(result: "Comparison") -> Iterator[Plate]:
             "variable_map",
             "A map of the variables",
             f"Variables lie close together when the retained models rely on them alike ({scaling}"
-            "). The first axis mostly follows importance, as symbol size does. Diamonds are the "
+            "). The first axis usually follows importance, as symbol size does. Diamonds are the "
             f"controversial variables, on which the models differ most. {crowding}",
             partial(_variable_map, result, kept),
         )
     if len(result.dependence):
+        lead = result.record.options.get("lead", 0)
         many = " Each panel shows the class whose probability moves most."
         yield Plate(
             "dependence",
@@ -74,8 +81,8 @@ def plates(result: "Comparison") -> Iterator[Plate]:
             "The mean prediction over a sample of rows as one variable is set to each value and "
             "the others stay as they are. Where the lines agree, the shape does not hinge on the "
             "model. With correlated variables, some of these combinations never occur."
-            + many
-            * (result.record.task.n_classes > 2),
+            + many * (result.record.task.n_classes > 2)
+            + f" The prediction is for {counted(lead, 'row')} later." * (lead > 0),
             partial(_dependence, result),
         )
 
@@ -100,13 +107,12 @@ def _heat_map(result: "Comparison", table: pd.DataFrame) -> Sheet:
 
 def _map(found: agreement.Map, key: Key) -> tuple[Sheet, Axes]:
     """Both axes on one scale, or distances would mislead."""
-    limits = np.array([padded(found.points[name], 0.12) for name in ("x", "y")])
     spans = np.ptp(found.points.to_numpy(), axis=0)
-    height = np.clip(480 * spans[1] / (spans[0] or 1), 260 if len(found.points) > 12 else 150, 320)
+    height = np.clip(480 * spans[1] / (spans[0] or 1), 220 if len(found.points) > 12 else 150, 320)
     sheet, (axes,) = panels(height, key=key, left=56)
     size = size_of(axes)
     reach = size * (np.max(1.3 * spans / size) or 1e-4) / 2
-    (x, y) = limits.mean(axis=1)
+    x, y = (found.points.min() + found.points.max()) / 2
     axes.set(xlim=(x - reach[0], x + reach[0]), ylim=(y - reach[1], y + reach[1]))
     first, second = (f"({share:.0%} of the variation)" for share in found.explained)
     name_axes(axes, f"Axis 1 {first}", f"Axis 2 {second}")
@@ -126,7 +132,7 @@ def _model_map(result: "Comparison", table: pd.DataFrame) -> Sheet:
     for family in dict.fromkeys(families):
         own, look = families == family, family_look(family)
         marks.bubbles(axes, x[own], y[own], sizes[own], look.colour, look.marker)
-    marks.label_points(axes, x, y, table.index.tolist()[:MOST_MODEL_LABELS], sizes / 2)
+    label_points(axes, found.points.to_numpy(), table.index.tolist(), sizes / 1.7)
     return sheet
 
 
@@ -145,24 +151,43 @@ def _variable_map(result: "Comparison", table: pd.DataFrame) -> Sheet:
     first = len(disputed)
     marks.bubbles(axes, x[first:], y[first:], sizes[first:], BLUE, "o")
     marks.bubbles(axes, x[:first], y[:first], sizes[:first] * 0.85, ORANGE, "D")
-    marks.label_points(axes, x, y, order[:MOST_VARIABLE_LABELS], sizes / 1.7)
+    named = np.clip(sum(summary["share"] >= SMALLEST_LABELLED_SHARE), 6, MOST_VARIABLE_LABELS)
+    label_points(axes, points.to_numpy(), order[:named], sizes / 1.7)
     return sheet
 
 
+def _level_names(result: "Comparison") -> pd.Series:
+    """A date gets its weekday, which often explains more than its place in the year."""
+    features, names = result.record.task.features, []
+    for variable, levels in result.dependence.groupby("variable", sort=False)["level"]:
+        if features[variable].dtype.kind == "M":
+            moments = pd.to_datetime(levels)
+            is_daily = (moments == moments.dt.normalize()).all()
+            levels = moments.dt.strftime("%a %Y-%m-%d" if is_daily else "%a %m-%d %H:%M")
+        names.append(levels)
+    return pd.concat(names)
+
+
 def _dependence(result: "Comparison") -> Sheet:
-    table, task = result.dependence, result.record.task
+    task = result.record.task
+    table = result.dependence.assign(level=_level_names(result))
     looks = dict(zip(table["model"].unique(), SERIES, strict=False))
-    variables = table["variable"].unique()
-    levels = [fitted(level, 60) for level in table["level"].unique()]
-    columns = 2 if len(variables) in (2, 4) else min(3, len(variables))
+    variables = np.array(table["variable"].unique())
+    most_levels = table[table["level"] != ""].groupby("variable")["level"].nunique().max()
+    columns = min(2 if len(variables) == 4 or most_levels > 9 else 3, len(variables))
+    rows = [
+        table["variable"].isin(own)
+        for own in np.split(variables, range(columns, len(variables), columns))
+    ]
+    longest = [min(LONGEST_LEVEL, widest(table["level"][own].unique())) for own in rows]
     sheet, grid = panels(
-        105 if columns > 2 else 130,
+        130 if len(variables) < 3 else 100,
         len(variables),
         columns,
-        left=44,
+        left=48,
         right=8,
         top=20,
-        bottom=max(20, 0.87 * widest(levels) + 12),
+        bottom=[max(20, 0.9 * length + 12) for length in longest],
         key={name: look.line | {"marker": look.marker, "ms": 3} for name, look in looks.items()},
     )
     shown = []
@@ -171,7 +196,7 @@ def _dependence(result: "Comparison") -> Sheet:
         swings = curves.groupby(["class", "model"])["prediction"].agg(np.ptp)
         label = swings.groupby("class").mean().idxmax()
         curves = curves[curves["class"] == label]
-        _curves(axes, curves, looks, is_date=task.features[variable].dtype.kind == "M")
+        _curves(axes, curves, looks)
         shown += curves["prediction"].tolist()
         side = f"P({label})" if task.n_classes else task.outcome.name
         name_axes(axes, y=side * (task.n_classes > 2 or not index % columns), title=variable)
@@ -181,15 +206,15 @@ def _dependence(result: "Comparison") -> Sheet:
     return sheet
 
 
-def _curves(axes: Axes, curves: pd.DataFrame, looks: dict, is_date: bool) -> None:
+def _curves(axes: Axes, curves: pd.DataFrame, looks: dict) -> None:
     levels = curves.drop_duplicates("value")["level"].tolist()
     for position, (model, own) in enumerate(curves.groupby("model", sort=False)):
         x, style = own["value"].to_numpy(), looks[model].line | {"marker": looks[model].marker}
         if any(levels):
             x = np.arange(len(own)) + 0.12 * (position - (len(looks) - 1) / 2)
-            style |= {} if is_date else {"linestyle": ""}
+            style |= {"linestyle": ""}
         axes.plot(x, own["prediction"], markersize=3 if any(levels) else 2, lw=1.1, **style)
     if any(levels):
-        labels = [fitted(level, 60) for level in levels]
+        labels = [fitted(level, LONGEST_LEVEL) for level in levels]
         axes.set(xticks=[], xlim=(-0.6, len(levels) - 0.4))
         marks.below_columns(axes, labels, widest(labels) > size_of(axes)[0] / len(labels) - 4)

@@ -1,0 +1,179 @@
+"""The report's own numbers, against scikit-learn, SciPy, Matplotlib and hand-worked values."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.cbook import boxplot_stats
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import friedmanchisquare
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+
+from benchzoo.analysis import agreement, diagnostics, findings, ranks, tuning
+from benchzoo.metrics import named_metric
+from benchzoo.record import ModelRecord, Tried
+from benchzoo.resampling.plan import Plan, Split
+
+RMSE, NAN = named_metric("rmse", 0), np.nan
+
+
+def model(name="m", family="linear", **fields):
+    return ModelRecord(name, family, "", "", "", "complete", **fields)
+
+
+def plan(repeat_ends, splits=(), numbers=(), scheme="k-fold"):
+    none = np.empty(0, int)
+    return Plan(list(splits), repeat_ends, np.array(numbers), none, None, none, scheme, "")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_roc_calibration_and_confusion_equal_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    p = rng.random(203).round(1 + seed)
+    y = (rng.random(203) < p).astype(int)
+    curve = diagnostics.roc_curve(y == 1, p)
+    np.testing.assert_allclose(curve, metrics.roc_curve(y, p, drop_intermediate=False)[:2])
+    assert diagnostics.area_under(curve) == pytest.approx(metrics.roc_auc_score(y, p))
+    expected = calibration_curve(y, p, n_bins=7, strategy="quantile")[::-1]
+    np.testing.assert_allclose(diagnostics.calibration(y, p, 2, 7), expected)
+    assert (diagnostics.confusion(y, p, 2) == metrics.confusion_matrix(y, p >= 0.5)).all()
+
+    y, p = rng.integers(4, size=203), rng.dirichlet(np.ones(4), 203)
+    assert (diagnostics.confusion(y, p, 4) == metrics.confusion_matrix(y, p.argmax(1))).all()
+    expected = calibration_curve(p.argmax(1) == y, p.max(1), n_bins=5, strategy="quantile")[::-1]
+    np.testing.assert_allclose(diagnostics.calibration(y, p, 4, 5), expected)
+
+
+def test_one_class_has_no_roc_curve():
+    assert diagnostics.roc_curve(np.ones(4, bool), np.arange(4.0)) is None
+
+
+def test_a_row_in_overlapping_windows_is_predicted_from_the_latest_origin():
+    late, early = Split(np.arange(3), np.array([3, 4])), Split(np.arange(2), np.array([2, 3]))
+    own = model(scores=np.zeros(2), predictions=np.array([30, 40, 2, 3]))
+    rows, predictions = diagnostics.once_per_row(plan([2], [late, early], [1, 0], "rolling"), own)
+    assert (rows.tolist(), predictions.tolist()) == ([2, 3, 4], [2, 30, 40])
+
+
+@pytest.mark.parametrize("shape", [(9, 5), (4, 30)])
+def test_the_map_is_torgersons_scaling(shape):
+    table = pd.DataFrame(np.random.default_rng(0).dirichlet(np.ones(shape[1]), shape[0]))
+    centring = np.eye(shape[0]) - 1 / shape[0]
+    values, vectors = np.linalg.eigh(-centring @ squareform(pdist(table) ** 2) @ centring / 2)
+    found = agreement.classical_scaling(table)
+    expected = vectors[:, :-3:-1] * np.sqrt(values[:-3:-1])
+    np.testing.assert_allclose(np.abs(found.points), np.abs(expected), atol=1e-10)
+    np.testing.assert_allclose(pdist(found.points), pdist(expected))
+    np.testing.assert_allclose(found.explained, values[:-3:-1] / values.sum())
+
+
+def test_identical_models_share_one_spot():
+    found = agreement.classical_scaling(pd.DataFrame([[0.3, 0.7]] * 3))
+    assert not found.points.to_numpy().any() and found.explained == (0, 0)
+
+
+def test_the_controversial_variable_varies_most_across_retained_models():
+    means = {"a": [5, 4, 1], "b": [10, 0, 2.5], "left_out": [0, 9, 0]}
+    rows = [(m, v, x, x > 2) for m, xs in means.items() for v, x in zip("uvw", xs, strict=True)]
+    importances = pd.DataFrame(rows, columns=["model", "variable", "mean", "relevant"])
+    # Shares: a = .5, .4, .1 and b = .8, 0, .2.
+    summary = agreement.variable_summary(importances, ["a", "b"])
+    np.testing.assert_allclose(summary["share"], [0.65, 0.2, 0.15])
+    np.testing.assert_allclose(summary["spread"], np.array([0.3, 0.4, 0.1]) / np.sqrt(2))
+    assert summary["relevant"].tolist() == [2, 1, 1]
+    assert agreement.controversial(summary, 2) == ["v", "u"]
+
+
+def test_box_statistics_equal_matplotlibs():
+    values = np.random.default_rng(0).standard_t(2, 60)
+    expected = [boxplot_stats(values)[0][key] for key in ("whislo", "q1", "med", "q3", "whishi")]
+    np.testing.assert_allclose(findings.box_statistics(np.r_[values, NAN]), expected)
+
+
+def test_efficient_models_are_those_that_none_dominates():
+    times, losses = np.random.default_rng(0).random((2, 40))
+    expected = [i for i in np.argsort(times) if not any((times < times[i]) & (losses < losses[i]))]
+    assert findings.efficient(times, losses).tolist() == expected
+
+
+def test_the_simplest_goes_by_family_then_coefficients_then_time(run):
+    models = [
+        model("best", "forest", fit_seconds=5),
+        model("quick", "local", fit_seconds=1),
+        model("dense", fit_seconds=2),
+        model("sparse", fit_seconds=3),
+        model("worse", fit_seconds=0.1),
+        model("untested", fit_seconds=0.1),
+        model("unretained", fit_seconds=0.1),
+    ]
+    names = [m.name for m in models]
+    differences = pd.DataFrame({"model": names, "p_adjusted": [NAN, 1, 1, 1, 0.01, 1, 1]})
+    differences = differences.assign(low=[0] * 5 + [NAN, 0], tie=~(differences.p_adjusted < 0.05))
+    terms = [("dense", "a"), ("dense", "b"), ("sparse", "a"), ("sparse", ""), ("worse", "")]
+    coefficients = pd.DataFrame(terms, columns=["model", "variable"]).assign(term="")
+    record = replace(run("regression").record, models=models)
+    found = findings.findings(record, names[:-1], differences, coefficients)
+    assert (found.ties, found.other_ties) == (["quick", "dense", "sparse"], ["unretained"])
+    assert (found.simplest.name, found.terms, found.fastest.name) == ("sparse", 1, "quick")
+
+
+def raced():
+    """The rival left after two resamples, which were easy ones. The third was undefined."""
+    chosen = np.array([[2, 1], [4, 3], [NAN, NAN], [NAN, 11]])
+    tried = [
+        Tried({"c": 1}, [10, 20], np.array([[5.0, 2.0], [5.0, 6.0]]), ""),
+        Tried({"c": 2}, [10, 20], chosen, ""),
+        Tried({"c": 3}, [10, 20], np.empty((0, 2)), ""),
+        Tried({"c": 4}, [10, 20], np.zeros((1, 2)), "crashed"),
+    ]
+    return model(params={"c": 2}, path_value=20, scores=chosen[:, 1], tried=tried)
+
+
+def test_tuning_curves_use_only_shared_resamples():
+    found = tuning.curves(raced(), RMSE, plan([2, 4]))
+    assert (found.resamples, found.params, found.chosen) == (2, [{"c": 2}, {"c": 1}], (0, 1))
+    assert found.means.tolist() == [[3, 2], [5, 4]]
+
+
+def test_a_path_is_compared_up_to_where_values_were_dropped():
+    own = raced()
+    found = tuning.curves(replace(own, tried=own.tried[1:2]), RMSE, plan([3, 4]))
+    assert (found.resamples, found.means.tolist()) == (3, [[3, 2]])
+
+
+def test_the_race_is_paired_with_the_chosen_candidate():
+    assert [gap.tolist() for gap in tuning.race(raced(), RMSE)] == [[1, 2]]
+
+
+def test_biscwits_curve_peaks_at_the_leaderboards_score(run):
+    result = run("protocol")
+    own = result.record.model("biscwit")
+    found = tuning.curves(own, result.record.metric, result.record.plan)
+    expected = result.leaderboard.set_index("model").loc["biscwit", "mean"]
+    assert found.means[found.chosen] == found.means.max() == pytest.approx(expected)
+
+
+def test_friedmans_test_equals_scipys_with_equal_ranks():
+    losses = pd.DataFrame(
+        np.random.default_rng(1).integers(4, size=(14, 4)) + np.array([0, 0, 1, 1])
+    )
+    found = ranks.ranking(losses.assign(incomplete=[NAN] + [0] * 13))
+    assert found.p == pytest.approx(friedmanchisquare(*losses.to_numpy().T).pvalue)
+    assert found.mean_ranks.sum() == pytest.approx(10) and "incomplete" not in found.mean_ranks
+    # Demšar's worked example has this shape, and q = 2.569.
+    assert found.critical_difference == pytest.approx(2.569 * np.sqrt(4 * 5 / (6 * 14)), abs=1e-3)
+
+
+def test_cliques_are_the_longest_runs_within_the_critical_difference():
+    assert ranks.cliques([1, 1.5, 2, 2.8, 5], 1) == [(0, 2), (2, 3)]
+
+
+def test_a_stopped_model_gains_nothing_from_easy_first_resamples(run):
+    models = [
+        model("full", scores=np.array([1.0, 1, 9, 9])),
+        model("cut", scores=np.array([2.0, 2])),
+    ]
+    means = ranks.shared_means([replace(run("regression").record, models=models)])
+    assert means.to_dict("records") == [{"full": 1, "cut": 2}]
