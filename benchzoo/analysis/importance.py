@@ -39,7 +39,7 @@ COLUMNS = ["model", "variable", *STATISTICS, "relevant", "coefficient"]
 
 def no_explanations() -> Explanations:
     layouts = COLUMNS, COEFFICIENT_COLUMNS, PATH_COLUMNS, DEPENDENCE_COLUMNS
-    return Explanations(*(pd.DataFrame(columns=columns) for columns in layouts))
+    return Explanations(*(pd.DataFrame(np.empty((0, len(c)), object), columns=c) for c in layouts))
 
 
 def shares(importances: pd.DataFrame) -> pd.DataFrame:

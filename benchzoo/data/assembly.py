@@ -19,7 +19,7 @@ from benchzoo.data.history import (
 from benchzoo.data.leaks import find_leaks
 from benchzoo.data.outcome import Outcome
 from benchzoo.data.roles import Dataset
-from benchzoo.data.table import kind_of
+from benchzoo.data.table import kind_of, kinds_of
 from benchzoo.data.task import Task
 from benchzoo.errors import InputError
 from benchzoo.metrics import Array
@@ -67,7 +67,8 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
     features, history, timeline = data.frame[predictors].reset_index(drop=True), None, None
     if data.time:
         history = _history(data, data.time, target, [*dict.fromkeys(predictors + past)], settings)
-        features = pd.concat([features, history.lagged(data.frame.reset_index(drop=True))], axis=1)
+        if history.lags:
+            features = features.join(history.lagged(data.frame.reset_index(drop=True)))
         timeline = _timeline(data, history, outcome, features, label_row, used, notes)
     if not features.shape[1]:
         reasons = " ".join(note.message for note in [*data.notes, *leak_notes][:3])
@@ -91,8 +92,8 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
 def _column_roles(frame: pd.DataFrame, predictors: list[str], target: str) -> dict[str, str]:
     used = set(predictors)
     return {
-        name: kind_of(column) if name in used else "dropped"
-        for name, column in frame.items()
+        name: kind if name in used else "dropped"
+        for name, kind in kinds_of(frame).items()
         if name != target or name in used
     }
 
@@ -126,9 +127,8 @@ def _in_time_order(data: Dataset, time: str, notes: list[Note]) -> Dataset:
 def _history(
     data: Dataset, time: str, target: str, columns: list[str], settings: Settings
 ) -> History:
-    varying = [
-        n for n in columns if n != data.panel and n != time and kind_of(data.frame[n]) != "date"
-    ]
+    kinds = kinds_of(data.frame)
+    varying = [n for n in columns if n not in (data.panel, time) and kinds[n] != "date"]
     if len(varying) * settings.lags * len(data.frame) > MAX_LAGGED_CELLS:
         raise InputError(
             f"--lags {settings.lags} would add more than {MAX_LAGGED_CELLS:,} cells; "
@@ -145,7 +145,9 @@ def _history(
     own_past = [target] if settings.lead and target in columns else []
     own_past += [name for name, column, _ in lags if column == target]
     stored = data.frame.loc[~data.is_test, [time, *filter(None, [data.panel]), *varying]]
-    tail = stored.groupby(series_codes(stored, data.panel)).tail(settings.lags)
+    tail = (
+        stored.groupby(series_codes(stored, data.panel)).tail(settings.lags) if lags else stored[:0]
+    )
     names = (
         pd.factorize(data.frame[data.panel].fillna(""), sort=True)[1].tolist() if data.panel else []
     )

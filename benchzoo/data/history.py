@@ -23,8 +23,10 @@ def series_codes(frame: pd.DataFrame, panel: str | None) -> Array:
 
 def time_order(frame: pd.DataFrame, time: str, panel: str | None) -> Array:
     """Ties are settled by content, so that the order of a file's rows never matters."""
-    content = pd.util.hash_pandas_object(frame, index=False).to_numpy()
-    return np.lexsort((content, series_codes(frame, panel), clock(frame[time])))
+    keys = [series_codes(frame, panel), clock(frame[time])]
+    if frame[time].duplicated().any():
+        keys.insert(0, pd.util.hash_pandas_object(frame, index=False).to_numpy())
+    return np.lexsort(keys)
 
 
 def rows_at(times: Array, series: Array, steps: int) -> Array:
@@ -108,10 +110,12 @@ class Timeline:
         """The latest target value that a model knows, for training and for assessment rows."""
         before = rows_at(self.times[train], self.series[train], -1)
         previous = np.where(before >= 0, y[train][before], np.nan)
-        latest = pd.Series(y[train]).groupby(self.series[train]).last()
+        last_row = np.full(self.series.max() + 1, -1)
+        np.maximum.at(last_row, self.series[train], train)
+        latest = np.where(last_row >= 0, y[last_row], np.nan)
         return (
             first_known(self.recent[train], previous),
-            first_known(self.recent[test], latest.reindex(self.series[test]).to_numpy(float)),
+            first_known(self.recent[test], latest[self.series[test]]),
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from benchzoo.data.table import kind_of
+from benchzoo.data.matrix import Schema
 from benchzoo.metrics import Array
 from benchzoo.notes import Note
 
@@ -18,12 +18,12 @@ def find_leaks(
 ) -> tuple[list[str], list[Note]]:
     """The columns to drop, which restate the target, and notes on those and on doubtful ones."""
     dropped, notes = [], []
-    for name, column in predictors.items():
-        known = column.notna().to_numpy()
-        if known.sum() < FEWEST_ROWS or kind_of(column) == "date" or not np.ptp(y[known]):
+    schema = Schema.of(predictors)
+    for (name, kind), values in zip(schema.kinds.items(), schema.matrix(predictors).T, strict=True):
+        known = ~np.isnan(values)
+        if known.sum() < FEWEST_ROWS or kind == "date" or not np.ptp(y[known]):
             continue
-        is_numeric = kind_of(column) == "numeric"
-        x = (column.to_numpy() if is_numeric else pd.factorize(column)[0])[known]
+        x, is_numeric = values[known], kind == "numeric"
         if is_classes:
             certain, suspect = _against_classes(x, y[known], is_numeric)
         else:

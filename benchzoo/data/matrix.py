@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from benchzoo.data.table import Kind, kind_of
+from benchzoo.data.table import Kind, kinds_of
 from benchzoo.metrics import Array
 
 EPOCH = np.datetime64("1970-01-01", "us")
@@ -19,14 +19,16 @@ class Schema:
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Schema":
-        kinds = {str(name): kind_of(column) for name, column in frame.items()}
+        kinds = kinds_of(frame)
         categorical = [name for name, kind in kinds.items() if kind == "categorical"]
         return cls(kinds, {name: sorted(frame[name].dropna().unique()) for name in categorical})
 
     def matrix(self, frame: pd.DataFrame) -> Array:
         """Numbers as they are, dates as days, categories as level numbers; NaN where missing."""
-        values = np.empty((len(frame), len(self.kinds)))
         numeric = [kind == "numeric" for kind in self.kinds.values()]
+        if all(numeric) and frame.columns.tolist() == list(self.kinds):
+            return np.ascontiguousarray(frame.to_numpy(dtype=float))
+        values = np.empty((len(frame), len(self.kinds)))
         values[:, numeric] = frame[[n for n, k in self.kinds.items() if k == "numeric"]].to_numpy()
         for index, (name, kind) in enumerate(self.kinds.items()):
             if kind == "date":

@@ -30,11 +30,13 @@ class Table:
     notes: list[Note] = field(default_factory=list)
 
 
+_KINDS: dict[str, Kind] = {"f": "numeric", "M": "date"}
+
+
 def kind_of(column: pd.Series) -> Kind:
-    return (
-        "numeric"
-        if column.dtype.kind == "f"
-        else "date"
-        if column.dtype.kind == "M"
-        else "categorical"
-    )
+    return _KINDS.get(column.dtype.kind, "categorical")
+
+
+def kinds_of(frame: pd.DataFrame) -> dict[str, Kind]:
+    types = zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
+    return {name: _KINDS.get(dtype.kind, "categorical") for name, dtype in types}

@@ -6,16 +6,17 @@ BASELINE = Model(
     "baseline",
     family="baseline",
     label="Training mean, or class shares",
-    regressor=Lazy("sklearn.dummy:DummyRegressor"),
-    classifier=Lazy("sklearn.dummy:DummyClassifier"),
+    regressor=Lazy("benchzoo.engine.naive:Mean"),
+    classifier=Lazy("benchzoo.engine.naive:Shares"),
+    inputs="nothing",
     cost=0.1,
 )
 LAST_VALUE = Model(
     "last_value",
     family="baseline",
     label="The last known value",
-    regressor=Lazy(".last_value:LastValueRegressor"),
-    classifier=Lazy(".last_value:LastValueClassifier"),
+    regressor=Lazy("benchzoo.engine.naive:LastValue"),
+    classifier=Lazy("benchzoo.engine.naive:LastClass"),
     inputs="last_value",
     cost=0.1,
 )

@@ -74,6 +74,8 @@ class Bench:
 
     def _prepare(self, split: Split, inputs: str) -> Fold:
         problem, y = self.problem, self.problem.y[split.train]
+        if inputs == "nothing":
+            return Fold(None, np.empty((len(y), 0)), y, np.empty((len(split.test), 0)))
         if inputs == "last_value" and problem.timeline:
             known, new = problem.timeline.last_known(problem.y, split.train, split.test)
             return Fold(None, known[:, None], y, new[:, None])

@@ -112,7 +112,10 @@ def test_a_run_folder_alone_predicts_and_its_export_loads_in_a_fresh_process(com
         loaded.fit("mine", registry(3.0))
     loaded.export(tmp_path / "model.pkl", "mine", registry(2.0))
     frame.to_csv(tmp_path / "new.csv", index=False)
-    script = "import joblib, pandas as p; print(*joblib.load('model.pkl').predict(p.read_csv('new.csv')))"
+    script = (
+        "import joblib, pandas\n"
+        "print(*joblib.load('model.pkl').predict(pandas.read_csv('new.csv')))"
+    )
     printed = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True
     )
