@@ -7,7 +7,6 @@ import numpy as np
 
 from benchzoo.metrics import Array, Metric
 from benchzoo.record import ModelRecord, Tried
-from benchzoo.resampling.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -32,16 +31,13 @@ def _depths(tried: Tried) -> Array:
     return np.cumprod(~missing | missing.all(axis=1, keepdims=True), axis=0).sum(axis=0)
 
 
-def curves(model: ModelRecord, metric: Metric, plan: Plan) -> Curves | None:
+def curves(model: ModelRecord, metric: Metric) -> Curves | None:
     """Mean scores on the resamples before any candidate or value was dropped."""
     if not (field := _contestants(model)):
         return None
     depths = np.array([_depths(tried) for tried in field])
-    # Values are first dropped at the end of a repeat, so one that ends sooner has failed.
-    is_sound = depths >= min(depths.max(axis=1).min(), plan.repeat_ends[0])
-    shared = int(depths[is_sound].min())
+    shared = int(depths[depths > 0].min())
     means = np.array([[metric.mean(own) for own in tried.scores[:shared].T] for tried in field])
-    means[~is_sound] = np.nan
     if np.isfinite(means).sum() < 2:
         return None
     values = field[0].values

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from math import ceil
-from typing import Any
+from typing import Any, cast
 
 import matplotlib.style
 import numpy as np
@@ -29,6 +29,8 @@ from benchzoo.text import printable
 FULL, HALF = 504, 252
 """Widths in points: a page's two columns, and one."""
 SMALL = 7.5
+FINEST = 0.002
+"""A margin for scores, so that a difference in the sixth digit does not fill a panel."""
 PNG_DPI = 150
 LONGEST_LABEL = 150
 STYLE = {
@@ -74,6 +76,9 @@ def house_style() -> Iterator[None]:
 
 
 class Sheet(Figure):
+    left_margin: float = 0
+    """Of each panel."""
+
     def draw(self, renderer: Any) -> None:
         with _without_glyph_warnings():
             super().draw(renderer)
@@ -139,6 +144,7 @@ def panels(
     ends = np.cumsum(top + height + bottoms)
     total = key_height + ends[-1]
     sheet, found = Sheet((width / 72, total / 72)), []
+    sheet.left_margin = left
     for row, column in (divmod(index, columns) for index in range(count)):
         x = column * cell + left
         y = ends[-1] - ends[row] + bottoms[row] + (key_height if key_below else 0)
@@ -168,6 +174,13 @@ def size_of(axes: Axes) -> np.ndarray:
 
 
 def name_axes(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
+    """Once the y limits are final: a panel gives way if its tick labels need more room."""
+    sheet, axis = cast(Sheet, axes.figure), axes.yaxis
+    ticks = axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
+    if (lack := widest(ticks) + (20 if y else 8) - sheet.left_margin) > 0:
+        left, bottom, across, up = axes.get_position().bounds
+        shift = lack / 72 / sheet.get_figwidth()
+        axes.set_position((left + shift, bottom, across - shift, up))
     width, height = size_of(axes)
     axes.set_xlabel(fitted(x, width + 20, 8))
     axes.set_ylabel(fitted(y, height + 20, 8))
@@ -205,11 +218,14 @@ def row_chart(names: Sequence[str], bold: Sequence[bool] = (), **layout: Any) ->
     return sheet, axes
 
 
-def padded(values: Any, share: float = 0.04) -> tuple[float, float]:
-    """Axis limits around the finite values, never of zero length."""
+def padded(values: Any, share: float = 0.04, least: float = 0) -> tuple[float, float]:
+    """Axis limits around the finite values, never of zero length.
+
+    The margin is a share of their range, and at least `least` times their size.
+    """
     values = np.asarray(values, float)
     values = values[np.isfinite(values)]
     low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
     is_flat = high - low <= 1e-9 * abs(high)
-    margin = (0.05 * abs(high) or 0.05) if is_flat else share * (high - low)
+    margin = (0.05 * abs(high) or 0.05) if is_flat else max(share * (high - low), least * abs(high))
     return low - margin, high + margin

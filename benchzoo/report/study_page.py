@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from benchzoo.analysis.ranks import top_variables
+from benchzoo.errors import InputError
 from benchzoo.notes import Note
 from benchzoo.report import study_tables, words
 from benchzoo.report.command import arguments, command
@@ -26,6 +27,9 @@ class StudyPage:
     template = "study.html"
 
     def __init__(self, study: "Study") -> None:
+        if not study.comparisons:
+            reason = study.skipped["reason"].iloc[0]
+            raise InputError(f"this study has no comparison to report; for the first: {reason}")
         self.study, self.view = study, Overview(study)
         self.record = self.view.records[0]
         self.by = self.record.options.get("by")
@@ -50,7 +54,6 @@ class StudyPage:
         records = [comparison.record for comparison in study]
         return self.summary() | {
             "subtitle": " · ".join(filter(None, parts)),
-            "total": len(view.choices),
             "opening": shlex.join(["benchzoo", "report", "RUN", *which]),
             "models": study_tables.models(view),
             "feature_sets": study_tables.feature_sets(study),

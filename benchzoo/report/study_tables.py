@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,21 +16,20 @@ from benchzoo.report.tables import Column, Table, aligned, count, filled
 if TYPE_CHECKING:
     from benchzoo.study import Study
 
-MOST_ROWS = 2000
-"""The CSV files have the rest."""
 _KEY = [Column("target", "Target"), Column("unit", "Unit"), Column("feature_set", "Feature set")]
 _score = partial(words.figure, digits=3)
 
 
 def choices(view: Overview) -> Table:
-    rows = view.choices[:MOST_ROWS].to_dict("records")
-    for row, record in zip(rows, view.records, strict=False):
+    rows = view.choices.to_dict("records")
+    for row, record in zip(rows, view.records, strict=True):
         best = record.model(row["model"])
         row["metric"] = record.metric.label
         row["verdict"] = {True: "yes", False: "no", None: ""}[row["beats_baseline"]]
         row["detail"] = [*filter(None, [best.label, words.settings(best.all_params)])]
         if record.task.n_classes and best.holdout is not None:
-            held = {own["model"]: own for own in holdout_scores(record).to_dict("records")}
+            pair = replace(record, models=[best, record.model("baseline")], ensemble=None)
+            held = {own["model"]: own for own in holdout_scores(pair).to_dict("records")}
             row |= {name: held[best.name][name] for name in ("accuracy", "roc_auc")}
             row["majority"] = held.get("baseline", {}).get("accuracy")
     columns = [
@@ -67,7 +67,7 @@ def feature_sets(study: "Study") -> Table:
     """Every comparison, where there was a choice between feature sets."""
     rows = []
     if len(study.chosen) < len(study):
-        for name, comparison in list(study.comparisons.items())[:MOST_ROWS]:
+        for name, comparison in study.comparisons.items():
             record, is_chosen = comparison.record, name in study.chosen
             rows.append(
                 {column.key: part for column, part in zip(_KEY, name, strict=True)}
@@ -81,7 +81,7 @@ def feature_sets(study: "Study") -> Table:
 
 
 def skipped(study: "Study") -> Table:
-    rows = study.skipped[:MOST_ROWS].to_dict("records")
+    rows = study.skipped.to_dict("records")
     return filled([*_KEY, Column("reason", "Reason", wraps=True)], rows)
 
 
@@ -105,4 +105,4 @@ def table_columns(records: Sequence[Record]) -> Table:
     uses = Counter(name for record in records for name in record.task.features.columns.tolist())
     rows = [{"name": name, "kind": kind, "uses": uses[name]} for name, kind in kinds.items()]
     columns = [Column("name", "Column", wraps=True), Column("kind", "Read as")]
-    return Table([*columns, Column("uses", "Comparisons that use it as a predictor", count)], rows)
+    return filled([*columns, Column("uses", "Comparisons that use it as a predictor", count)], rows)

@@ -17,7 +17,7 @@ from benchzoo.text import counted
 if TYPE_CHECKING:
     from benchzoo.comparison import Comparison
 
-MOST_VARIABLES = 200
+MOST_ROWS, MOST_VARIABLES = 2500, 200
 Row = dict[Any, Any]
 
 
@@ -46,11 +46,14 @@ class Table:
     columns: list[Column]
     rows: list[Row] = field(default_factory=list)
     """Besides the columns' keys: `retained` marks a row, and `detail` unfolds below its name."""
+    left_out: int = 0
 
 
-def filled(columns: list[Column], rows: list[Row]) -> Table:
-    """Without the columns that would be empty."""
-    return Table([c for c in columns if any(c.text(row) not in "–" for row in rows)], rows)
+def filled(columns: list[Column], rows: list[Row], most: int = MOST_ROWS) -> Table:
+    """The first rows, without the columns that would be empty."""
+    shown = rows[:most]
+    columns = [c for c in columns if any(c.text(row) not in ("", "–") for row in shown)]
+    return Table(columns, shown, len(rows) - len(shown))
 
 
 def count(value: float) -> str:
@@ -147,19 +150,23 @@ def table_columns(result: "Comparison") -> Table:
     for note in task.notes:
         remarks.setdefault(note.column, []).append(note.message)
     missing, rows = task.features.isna().sum().to_dict(), []
-    for name, kind in task.columns.items():
+    target = {task.outcome.name: "classes" if task.n_classes else "numeric"}
+    for name, kind in (target | task.columns | target).items():
         is_category = kind == "categorical" and name in missing
         role = "predictor" if name in missing else "not a predictor"
+        levels = task.features[name].nunique() if is_category else None
         rows.append(
             {
                 "name": name,
                 "kind": kind,
                 "role": "target" if name == task.outcome.name else role,
-                "levels": task.features[name].nunique() if is_category else None,
+                "levels": task.n_classes if kind == "classes" else levels,
                 "missing": missing.get(name),
                 "remark": " ".join(remarks.get(name, ())),
             }
         )
+    if len(rows) > MOST_ROWS:
+        rows.sort(key=lambda row: row["role"] == "predictor" and not row["remark"])
     columns = [Column("name", "Column", wraps=True), Column("kind", "Read as")]
     columns += [Column("role", "Role"), Column("levels", "Levels", count)]
     columns += [Column("missing", "Missing", count), Column("remark", "Remark", wraps=True)]
@@ -174,11 +181,11 @@ def variables(result: "Comparison") -> Table:
     if not models:
         return Table([])
     first = measured[measured["model"] == models[0]].set_index("variable")[["mean", "low", "high"]]
-    summary = variable_summary(measured, models).join(first)[:MOST_VARIABLES]
+    summary = variable_summary(measured, models).join(first)
     columns = [Column("variable", "Variable", wraps=True)]
     columns += [Column("mean", f"Importance in {models[0]}", percent)]
     columns += [Column("low", "2.5%", percent), Column("high", "97.5%", percent)]
     columns += [Column("share", "Mean share", percent, "Of each model’s summed importances")]
     columns += [Column("spread", "SD of share", percent, "Across models")]
     columns += [Column("relevant", f"Relevant in (of {counted(len(models), 'model')})", count)]
-    return filled(columns, summary.reset_index().to_dict("records"))
+    return filled(columns, summary.reset_index().to_dict("records"), MOST_VARIABLES)

@@ -55,7 +55,7 @@ def _headline(result: "Comparison") -> tuple[str, str]:
     baselines = "both baselines" if several else "the baseline"
     if record.model(best).is_baseline:
         which = f"the {best} baseline" if several and best != "baseline" else "the baseline"
-        return f"No model does better than {which}.", "doubt"
+        return f"No model does better than {which} on the resamples.", "doubt"
     if result.estimate is None:
         return f"{best} has the best {words.mean_of(record.metric)}.", "plain"
     if not result.beats_baseline:
@@ -93,7 +93,7 @@ def _expected(result: "Comparison") -> str:
     if ahead and not estimate.beats_baseline and not record.model(result.best).is_baseline:
         both = estimate.method == "holdout" and record.plan.is_rolling
         where = ", in the earlier windows as well as in the holdout" if both else ""
-        source += f" Its lead does not count as shown: that needs 95% of bootstrap draws{where}."
+        source += f" To count, that lead would have to hold in 95% of bootstrap draws{where}."
     return (
         f"On new rows, expect the {metric.label} to be {words.figure(estimate.value)} "
         f"({interval}), against {against}. {source}"
@@ -109,8 +109,8 @@ def _retained(result: "Comparison", facts: Findings) -> str:
     text += f" A model is retained when {words.rule(result.retain, record.metric)}."
     if baselines := [name for name in result.retained if record.model(name).is_baseline]:
         text += (
-            f" That includes {listed(baselines)}, which is a finding: any gain from the "
-            "predictors is small beside the variation between resamples."
+            f" That includes {listed(baselines)}, which is a finding: any gain from "
+            "modelling is small beside the variation between resamples."
         )
     return text
 
@@ -148,14 +148,15 @@ def _choice(facts: Findings) -> str:
     opening = "Among the best and the retained models that tie with it,"
     if simplest.family not in READABLE_FAMILIES:
         return (
-            f"{opening} the fastest is {fastest.name} ({speed}). None is a linear, discriminant "
-            "or spline model, so it also stands as the simplest."
+            f"{opening} the fastest is {fastest.name} ({speed}). None is from the linear, "
+            "discriminant or spline family, so it also stands as the simplest."
         )
     size = "" if facts.terms is None else f" ({counted(facts.terms, 'non-zero coefficient')})"
+    other = "it is also the fastest" if fastest is simplest else f"the fastest is {fastest.name}"
     return (
-        f"{opening} the simplest is {simplest.name}{size} and the fastest is {fastest.name} "
-        f"({speed}). Simplicity goes by family (baseline, linear, discriminant, spline, the "
-        "rest), then by non-zero coefficients, then by fit time."
+        f"{opening} the simplest is {simplest.name}{size}, and {other} ({speed}). Simplicity goes "
+        "by family (baseline, linear, discriminant, spline, the rest), then by non-zero "
+        "coefficients, then by fit time."
     )
 
 

@@ -1,6 +1,9 @@
 """Figures: what they show, that their text is legible, and that drawing leaves no trace."""
 
 import io
+import os
+import subprocess
+import sys
 import warnings
 from itertools import combinations
 from xml.etree import ElementTree
@@ -136,6 +139,23 @@ def test_files_are_valid_and_leave_the_users_settings_alone(run):
         ElementTree.fromstring(files[f"figures/{name}.svg"].encode())
     drawn = ElementTree.fromstring(files["figures/lasso_importance.svg"].encode()).itertext()
     assert '$x^$ id="a" url(#b)' in drawn
+
+
+def test_the_layout_check_finds_faults():
+    figure = Figure()
+    for x, label in ((0.5, "under"), (0.51, "over"), (0.99, "cut off")):
+        figure.text(x, 0.5, label)
+    assert faults(figure) == ["cut off", ("under", "over")]
+
+
+def test_importing_chooses_no_backend():
+    code = (
+        "import sys, matplotlib, benchzoo.report.study_page;"
+        "print(matplotlib.get_backend(auto_select=False), 'matplotlib.pyplot' in sys.modules)"
+    )
+    clean = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=clean)
+    assert (done.stdout, done.stderr) == ("None False\n", "")
 
 
 def test_a_figure_is_an_ordinary_one_that_the_user_can_save(run):

@@ -132,14 +132,14 @@ def raced():
 
 
 def test_tuning_curves_use_only_shared_resamples():
-    found = tuning.curves(raced(), RMSE, plan([2, 4]))
+    found = tuning.curves(raced(), RMSE)
     assert (found.resamples, found.params, found.chosen) == (2, [{"c": 2}, {"c": 1}], (0, 1))
     assert found.means.tolist() == [[3, 2], [5, 4]]
 
 
 def test_a_path_is_compared_up_to_where_values_were_dropped():
     own = raced()
-    found = tuning.curves(replace(own, tried=own.tried[1:2]), RMSE, plan([3, 4]))
+    found = tuning.curves(replace(own, tried=own.tried[1:2]), RMSE)
     assert (found.resamples, found.means.tolist()) == (3, [[3, 2]])
 
 
@@ -150,7 +150,7 @@ def test_the_race_is_paired_with_the_chosen_candidate():
 def test_biscwits_curve_peaks_at_the_leaderboards_score(run):
     result = run("protocol")
     own = result.record.model("biscwit")
-    found = tuning.curves(own, result.record.metric, result.record.plan)
+    found = tuning.curves(own, result.record.metric)
     expected = result.leaderboard.set_index("model").loc["biscwit", "mean"]
     assert found.means[found.chosen] == found.means.max() == pytest.approx(expected)
 

@@ -81,6 +81,11 @@ def test_failed_models_and_skipped_units_have_their_reasons(html, run):
     assert run("study").skipped["reason"][0] in words(html("study"))
 
 
+def test_the_columns_are_listed_as_they_were_read(html):
+    text = words(html("penguins"), "data")
+    assert "species classes target 3" in text and "island categorical predictor 3 0" in text
+
+
 def test_biscwits_protocol_reports_its_holdout_beside_the_majority_class(html, run):
     holdout = run("protocol").holdout
     accuracy = ((holdout["biscwit"] >= 0.5) == (holdout["observed"] == "yes")).mean()

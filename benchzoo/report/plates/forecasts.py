@@ -22,6 +22,12 @@ from benchzoo.report.ticks import plain_ticks
 MOST_WINDOWS = 60
 MOST_ROWS = 400
 MOST_SERIES = 3
+# By default a day has no month, and the corner names only the last tick's.
+_DATE_FORMATS: dict[str, Any] = {
+    "formats": ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S.%f"],
+    "zero_formats": ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"],
+    "offset_formats": ["", "%Y", "%Y", "%Y", "%Y-%m-%d", "%Y-%m-%d %H:%M"],
+}
 
 
 def plates(record: Record) -> Iterator[Plate]:
@@ -63,7 +69,7 @@ def _clock(axes: Axes, timeline: Timeline, times: Array) -> Array:
         return times
     locator = dates.AutoDateLocator(minticks=3, maxticks=9)
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, **_DATE_FORMATS))
     return dates.date2num(times.astype(np.int64).view("datetime64[us]"))
 
 

@@ -12,7 +12,7 @@ from benchzoo.report import marks, words
 from benchzoo.report.gallery import Plate
 from benchzoo.report.labels import label_points
 from benchzoo.report.palette import BAND, BLUE, GREY, MUTED, RULE, family_key, family_look
-from benchzoo.report.sheet import Sheet, name_axes, padded, panels, row_chart
+from benchzoo.report.sheet import FINEST, Sheet, name_axes, padded, panels, row_chart
 from benchzoo.report.ticks import log_x
 
 if TYPE_CHECKING:
@@ -144,10 +144,10 @@ def _cost(result: "Comparison", board: pd.DataFrame) -> Sheet:
     marks.family_points(axes, times[~kept], means[~kept], families[~kept], markersize=4)
     marks.family_points(axes, times[kept], means[kept], families[kept], markersize=6)
     log_x(axes, times, 0.13)
-    axes.set_ylim(padded(means, 0.12))
+    axes.set_ylim(padded(means, 0.12, FINEST))
     axes.grid()
+    name_axes(axes, "Milliseconds per fit (log scale)", words.score_axis(metric, "Mean "))
     order = list(dict.fromkeys([*np.flatnonzero(kept)[:5], *front[::-1], *range(len(board))]))
     names = board["model"].iloc[order[:MOST_COST_LABELS]].tolist()
     label_points(axes, np.column_stack([times, means])[order], names, 2.2 + kept[order], steps)
-    name_axes(axes, "Milliseconds per fit (log scale)", words.score_axis(metric, "Mean "))
     return sheet

@@ -105,6 +105,7 @@ def variable_plates(view: Overview) -> Iterator[Plate]:
         "Variables by comparison",
         "A row splits the importance in one comparison’s best model (baselines aside) into shares. "
         f"A dark column matters for all; a lone dark cell matters for one.{basis}"
+        + " The rows are too many to name." * (len(table) > MOST_NAMED_UNITS)
         + words.first_of(MOST_COLUMNS, len(columns), "variables"),
         partial(_unit_variables, view, table[columns[:MOST_COLUMNS]]),
     )

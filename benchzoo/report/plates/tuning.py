@@ -15,7 +15,7 @@ from benchzoo.report import marks, words
 from benchzoo.report.gallery import Plate
 from benchzoo.report.palette import BLUE, GREY, MUTED, ORANGE
 from benchzoo.report.plates.coefficients import BISCWIT, features_biscwit
-from benchzoo.report.sheet import Key, Sheet, name_axes, padded, panels
+from benchzoo.report.sheet import FINEST, Key, Sheet, name_axes, padded, panels
 from benchzoo.report.ticks import log_x, plain_ticks
 from benchzoo.text import counted
 
@@ -33,7 +33,7 @@ def plates(result: "Comparison") -> Iterator[Plate]:
     own = [m for m in record.scored if m.name == BISCWIT and features_biscwit(result)]
     later = "Resamples that came later can move the choice away from a curve’s best point."
     for model in own:
-        if found := tuning.curves(model, metric, record.plan):
+        if found := tuning.curves(model, metric):
             yield Plate(
                 "biscwit_curve",
                 "BISCWIT’s score against the number of items",
@@ -46,8 +46,7 @@ def plates(result: "Comparison") -> Iterator[Plate]:
     curves = [
         (model, found)
         for model in leaders
-        if not (own and model.name == BISCWIT)
-        and (found := tuning.curves(model, metric, record.plan))
+        if not (own and model.name == BISCWIT) and (found := tuning.curves(model, metric))
     ]
     if curves:
         yield Plate(
@@ -95,7 +94,7 @@ def _curves(curves: list[tuple[ModelRecord, tuning.Curves]], metric: Metric) -> 
         axes.plot(chosen_x, found.means[found.chosen], **_RING)
         losses = metric.sign * found.means
         near = _near(losses[np.isfinite(losses)]) if len(found.params) > 1 else losses.ravel()
-        axes.set_ylim(padded([*metric.sign * near, found.means[found.chosen]], 0.08))
+        axes.set_ylim(padded([*metric.sign * near, found.means[found.chosen]], 0.08, FINEST))
         axes.grid(axis="y")
         side = words.capital(words.mean_of(metric)) * (axes is grid[0])
         name_axes(axes, f"{label} (n = {found.resamples})", side, model.name)
@@ -112,7 +111,7 @@ def _positions(axes: Axes, values: list[Any], name: str) -> tuple[Array, str]:
     """Numbers as they are, on a log scale if they spread widely; anything else in its order."""
     if not all(type(value) in (int, float) and np.isfinite(value) for value in values):
         plain_ticks(axes.xaxis, whole=True)
-        return np.arange(1, len(values) + 1), f"{name} (in order)"
+        return np.arange(1, len(values) + 1), f"{name}, in order"
     x = np.array(values)
     if x.min() > 0 and x.max() > 30 * x.min():
         log_x(axes, x)

@@ -109,7 +109,7 @@ def _map(found: agreement.Map, key: Key) -> tuple[Sheet, Axes]:
     """Both axes on one scale, or distances would mislead."""
     spans = np.ptp(found.points.to_numpy(), axis=0)
     height = np.clip(480 * spans[1] / (spans[0] or 1), 220 if len(found.points) > 12 else 150, 320)
-    sheet, (axes,) = panels(height, key=key, left=56)
+    sheet, (axes,) = panels(height, key=key, left=62)
     size = size_of(axes)
     reach = size * (np.max(1.3 * spans / size) or 1e-4) / 2
     x, y = (found.points.min() + found.points.max()) / 2
@@ -190,19 +190,19 @@ def _dependence(result: "Comparison") -> Sheet:
         bottom=[max(20, 0.9 * length + 12) for length in longest],
         key={name: look.line | {"marker": look.marker, "ms": 3} for name, look in looks.items()},
     )
-    shown = []
-    for index, (axes, variable) in enumerate(zip(grid, variables, strict=True)):
+    shown, sides = [], []
+    for axes, variable in zip(grid, variables, strict=True):
         curves = table[table["variable"] == variable]
         swings = curves.groupby(["class", "model"])["prediction"].agg(np.ptp)
         label = swings.groupby("class").mean().idxmax()
         curves = curves[curves["class"] == label]
         _curves(axes, curves, looks)
         shown += curves["prediction"].tolist()
-        side = f"P({label})" if task.n_classes else task.outcome.name
-        name_axes(axes, y=side * (task.n_classes > 2 or not index % columns), title=variable)
-    for axes in grid:
+        sides.append(f"P({label})" if task.n_classes else task.outcome.name)
+    for index, (axes, side, variable) in enumerate(zip(grid, sides, variables, strict=True)):
         axes.set_ylim(padded(shown, 0.06))
         axes.grid(axis="y")
+        name_axes(axes, y=side * (task.n_classes > 2 or not index % columns), title=variable)
     return sheet
 
 
