@@ -56,6 +56,7 @@ class FitProcess:
             env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             process_group=0,
         ).result()
+        self._meter = psutil.Process(self._process.pid)
         self._requests = cast(BinaryIO, self._process.stdin)
         self._replies = cast(BinaryIO, self._process.stdout)
         self._contexts: set[str] = set()
@@ -107,7 +108,7 @@ class FitProcess:
 
     def resident_bytes(self) -> int:
         with suppress(psutil.Error):
-            return psutil.Process(self._process.pid).memory_info().rss
+            return self._meter.memory_info().rss
         return 0
 
     def kill_for_memory(self) -> None:

@@ -93,7 +93,8 @@ def test_another_process_finds_the_same_fingerprints(write):
     code = (
         "from benchzoo.engine.problem import definition_of\n"
         "from benchzoo.registries import load_registry\n"
-        f"found = [definition_of(m) for file in (None, {str(write())!r}) for m in load_registry(file)]\n"
+        f"files = None, {str(write())!r}\n"
+        "found = [definition_of(m) for file in files for m in load_registry(file)]\n"
         "found = str([(d.digest, d.library_versions) for d in found])\n"
     )
     exec(code, own := {})
