@@ -146,7 +146,7 @@ class Methods:
     def _race(self) -> str:
         preset = self._settings.effort
         if preset.most_alive[:1] == (1,):
-            return f"The best candidate after at most {preset.burn_in} resamples went on alone."
+            return f"The best candidate after at most {preset.burn_in} resamples went on."
         thrift = ", or could gain too little to matter, and only the best few went on"
         return (
             "Candidates raced on the resamples, and were dropped once a one-sided test at the 5% "

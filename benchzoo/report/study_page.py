@@ -72,7 +72,7 @@ class StudyPage:
         headline = f"{counted(len(self.view.choices), 'comparison')}, without honest estimates."
         if len(beats):
             baselines = "both baselines" if len(self.view.baselines) > 1 else "the baseline"
-            headline = f"The best model beats {baselines} in {wins:,} of "
+            headline = f"The best model is shown to beat {baselines} in {wins:,} of "
             headline += f"{counted(len(beats), 'comparison')}."
             tone = "good" if 2 * wins > len(beats) else "doubt"
         points = {

@@ -93,7 +93,10 @@ def _expected(result: "Comparison") -> str:
     if ahead and not estimate.beats_baseline and not record.model(result.best).is_baseline:
         both = estimate.method == "holdout" and record.plan.is_rolling
         where = ", in the earlier windows as well as in the holdout" if both else ""
-        source += f" To count, that lead would have to hold in 95% of bootstrap draws{where}."
+        source += (
+            " To count, that lead must hold in 95% of bootstrap draws, of enough independent "
+            f"rows{where}."
+        )
     return (
         f"On new rows, expect the {metric.label} to be {words.figure(estimate.value)} "
         f"({interval}), against {against}. {source}"
