@@ -104,6 +104,19 @@ def noise_in_time(compare: Compare, seed: int) -> dict[str, float]:
     return {"beats_baseline": result.beats_baseline}
 
 
+def signal_in_time(compare: Compare, seed: int) -> dict[str, float]:
+    frame = table(150, 0.5, seed).assign(t=np.arange(150))
+    options = {"time": "t", "assess": 5, "skip": 1, "importance_samples": 0}
+    result, fresh = compare(frame, drop="t", **options), table(20_000, 0.5, 10**6).assign(t=0)
+    truth = np.sqrt(np.mean((result.fit().predict(fresh) - fresh["y"]) ** 2))
+    return {
+        "beats_baseline": result.beats_baseline,
+        "interval covers the error on fresh rows": result.estimate.low
+        <= truth
+        <= result.estimate.high,
+    }
+
+
 CASES = {
     noise_regression: "noise, regression, 100 rows",
     noise_classes: "noise, two classes by AUC, 100 rows",
@@ -113,6 +126,7 @@ CASES = {
     relevance: "one variable explains a fifth, 400 rows",
     random_walk: "random walk, 150 rows",
     noise_in_time: "noise, overlapping windows, 100 rows",
+    signal_in_time: "linear signal, R² 0.5, overlapping windows, 150 rows",
 }
 
 

@@ -24,7 +24,7 @@ from benchzoo.record import Record
 from benchzoo.settings import Settings
 from benchzoo.study import Study
 
-REPORT_SECONDS = 7.0
+REPORT_SECONDS = 3.5
 REPORT_SHARE = 0.4
 """The most of a budget that is set aside for drawing the report."""
 

@@ -39,7 +39,7 @@ def _one_of(*choices: str) -> Callable[[Any], str]:
 
 
 def _fraction(value: Any) -> float:
-    found = re.fullmatch(r"(\d*\.?\d+)(%?)", str(value).strip())
+    found = re.fullmatch(r"(\d*\.?\d+(?:e-\d+)?)(%?)", str(value).strip())
     share = float(found[1]) / (100 if found[2] else 1) if found else 0
     if not 0 < share < 1:
         raise ValueError("a fraction between 0 and 1, such as 0.25")
@@ -47,7 +47,7 @@ def _fraction(value: Any) -> float:
 
 
 def _seconds(value: Any) -> float:
-    found = re.fullmatch(r"(\d*\.?\d+) *(s|sec|m|min|h|)", str(value).strip().lower())
+    found = re.fullmatch(r"(\d*\.?\d+(?:e-\d+)?) *(s|sec|m|min|h|)", str(value).strip().lower())
     if not found or not float(found[1]):
         raise ValueError("a time such as 90s, 10m or 2h")
     return float(found[1]) * {"m": 60, "h": 3600}.get(found[2][:1], 1)

@@ -20,6 +20,8 @@ from benchzoo.record import Estimate, ModelRecord, Record
 from benchzoo.resampling.bootstrap import draw_weights, units_of
 
 FEWEST_UNITS = 5
+CONFIRMATION = 0.75
+"""How surely the earlier windows must agree with a holdout in time."""
 NOTABLE_OPTIMISM = 0.1
 """In standard deviations of the bootstrap scores."""
 
@@ -32,10 +34,10 @@ class Draws:
     baselines: list[Array]
     units: int
 
-    def beats_baselines(self) -> bool:
+    def beats_baselines(self, level: float = 0.95) -> bool:
         if self.units < FEWEST_UNITS:
             return False
-        needed = ndtr(stdtrit(self.units - 1, 0.95))
+        needed = ndtr(stdtrit(self.units - 1, level))
         gains = [(other - self.chosen)[~np.isnan(other - self.chosen)] for other in self.baselines]
         return all(len(gain) and np.mean(gain > 0) >= needed for gain in gains)
 
@@ -130,7 +132,7 @@ class Estimator:
         beats = draws.beats_baselines() and len(others) == len(self.baselines)
         if beats and self.plan.is_rolling:
             # One stretch of a drifting series is a single piece of luck, however many rows it has.
-            beats = self._bbc()[0].beats_baselines()
+            beats = self._bbc()[0].beats_baselines(CONFIRMATION)
         value = self.best.holdout_score
         baselines = {model.name: model.holdout_score for model in self.baselines}
         low, high = draws.interval(value, self.metric)

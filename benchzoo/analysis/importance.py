@@ -19,7 +19,7 @@ from benchzoo.analysis.probes import Coefficients, Permutations
 from benchzoo.data.preparation import Preparation
 from benchzoo.engine.flow import Flow, Together, results_of
 from benchzoo.engine.jobs import Done, Failure, Job
-from benchzoo.engine.tuning import ModelRace
+from benchzoo.engine.tuning import COSTLY_MS, ModelRace
 from benchzoo.hashing import random_stream
 from benchzoo.metrics import Array, perfect_prediction
 from benchzoo.notes import Note
@@ -133,8 +133,12 @@ class Explainer:
         """Sized by the work of the model's race, so that it stays a small part of the run."""
         race, is_lasso = self.races[model.name], model.name == LASSO
         fits = race.rows_fitted / self.plan.training_rows[0]
-        blocks = self.plan.blocks(10 if is_lasso or fits >= 100 else 5 if fits >= 40 else 3)
         room = 5000 if is_lasso else self.rules.preset.importance_rows
+        # Merging folds saves fits, but a model fitted on fewer rows is not quite the one scored.
+        is_affordable = (
+            fits >= 60 or race.model.cost < COSTLY_MS or len(self.plan.development) > 2 * room
+        )
+        blocks = self.plan.blocks(10 if is_affordable else 5)
         splits, parts = [], []
         for block in reversed(blocks):
             name = ("resample", *block) if len(block) == 1 else ("merged", *block)

@@ -1,5 +1,6 @@
 """The comparisons that a command asks for: targets × units × feature sets."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -110,7 +111,7 @@ def _units(data: Dataset) -> dict[str, Dataset]:
         data = replace(data, notes=[*data.notes, Note("missing_unit", data.by, message)])
     groups = labels.groupby(labels).indices
     in_natural_order = sorted(
-        groups, key=lambda label: label.zfill(20) if label.isdigit() else label
+        groups, key=lambda text: re.sub(r"\d+", lambda n: n[0].zfill(20), text)
     )
     return {label: data.subset(groups[label]) for label in in_natural_order}
 

@@ -182,7 +182,7 @@ class Methods:
             f"cross-validation, with a 95% interval from {bbc}",
         }
         is_twice = "holdout" in used and self._first.plan.is_rolling
-        twice = ", both on the holdout and on the earlier windows" if is_twice else ""
+        twice = " on the holdout, and in 75% on the earlier windows" if is_twice else ""
         how = "; or ".join(way for method, way in ways.items() if method in used)
         return [
             f"Performance on new rows was estimated {how}. A baseline counted as beaten if the "

@@ -8,14 +8,14 @@ from benchzoo.data.task import Task
 from benchzoo.metrics import Array
 from benchzoo.resampling.plan import Plan
 
-FEWEST_BLOCKS = 6
+FEWEST_BLOCKS = 8
 
 
 def units_of(task: Task, plan: Plan, rows: Array, losses: Array | None = None) -> Array:
     """For each of `rows` (which may repeat), a code that dependent rows share.
 
-    In time these are blocks: as long as a window's overlap and the lead, and longer if `losses`
-    are autocorrelated (Carlstein 1986).
+    In time these are blocks, at least as long as a window and the lead. While enough blocks remain,
+    they grow for overlapping windows and for autocorrelated `losses` (Carlstein 1986).
     """
     if task.timeline is None or task.history is None:
         return np.unique(plan.clusters[rows], return_inverse=True)[1]
@@ -25,8 +25,8 @@ def units_of(task: Task, plan: Plan, rows: Array, losses: Array | None = None) -
     length = max(task.history.lead, round(n ** (1 / 3)))
     if plan.holdout is None or rows[0] < plan.holdout[0]:
         window = len(np.unique(times[plan.splits[0].test]))
-        overlaps = len(np.unique(rows)) < len(rows)
-        length = window * max(ceil(length / window), 2 if overlaps else 1)
+        is_doubled = len(np.unique(rows)) < len(rows) and n >= 2 * window * FEWEST_BLOCKS
+        length = window * max(ceil(length / window), 2 if is_doubled else 1)
     if losses is not None and n > 3:
         series = np.bincount(moments, losses) / np.bincount(moments)
         series -= series.mean()
