@@ -28,6 +28,7 @@ from benchzoo.errors import InputError
 SECONDS_TO_CONNECT = 10
 SECONDS_TO_ANSWER = 120
 SECONDS_BETWEEN_ROLL_CALLS = 0.5
+_REMOTE_MODULE = "benchzoo.engine.remote"
 _LEFT = Lost("lost its Dask worker every time", None)
 
 logger = logging.getLogger("benchzoo")
@@ -163,7 +164,7 @@ class ClusterWorkers(Workers):
         for address in present.keys() - self._members.keys():
             member = self._members[address] = _Member(address, present[address])
             member.runner, describe = (
-                self._on(member, pkgutil.resolve_name, f"benchzoo.engine.remote:{name}")
+                self._on(member, pkgutil.resolve_name, f"{_REMOTE_MODULE}:{name}")
                 for name in ("run", "describe")
             )
             self._start(member, None, describe, json.dumps(self._packages))

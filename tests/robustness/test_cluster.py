@@ -155,6 +155,12 @@ def test_a_version_mismatch_is_reported(cluster, compare, monkeypatch, name):
         compare(TABLE, registry=[SOUND], scheduler=cluster.client)
 
 
+def test_a_worker_without_benchzoo_is_reported(cluster, compare, monkeypatch):
+    monkeypatch.setattr(engine, "_REMOTE_MODULE", "not_installed")
+    with pytest.raises(benchzoo.InputError, match=r"cannot load benchzoo.*install it there"):
+        compare(TABLE, registry=[SOUND], scheduler=cluster.client)
+
+
 def test_a_custom_models_library_must_match_too(cluster, compare, monkeypatch):
     model = benchzoo.Model("mine", regressor=faulty.Shrunk(only=pytest.approx))
     monkeypatch.setattr(engine, "package_version", lambda _: "0.1")

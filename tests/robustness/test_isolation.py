@@ -7,6 +7,7 @@ import sys
 import threading
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -16,6 +17,8 @@ from sklearn.linear_model import LinearRegression
 
 import benchzoo
 from benchzoo.engine import resources
+from benchzoo.engine.jobs import Failure
+from benchzoo.engine.workers import Lost
 from benchzoo.procedure.comparing import default_fit_timeout
 from robustness import faulty
 from robustness.checks import assert_accounted_for, assert_same, is_gone, wait_for
@@ -53,6 +56,26 @@ def test_a_model_that_keeps_failing_is_given_up(compare, tmp_path):
     result = compare(TABLE, registry=[hopeless, SOUND], repeats=3)
     assert_accounted_for(result, "raises")
     assert len(faulty.fits(tmp_path / "log")) == 4
+
+
+def test_no_more_candidates_are_drawn_after_several_hang(compare, pair, monkeypatch):
+    def as_timeouts(seconds, collect=pair.collect):
+        """Spares the test the waiting and the restarts."""
+        ended = dict(collect(seconds))
+        for batch, results in ended.items():
+            if failed := [i for i, result in enumerate(results) if isinstance(result, Failure)]:
+                ended[batch] = Lost("", failed[0], timed_out=True)
+        return list(ended.items())
+
+    in_second_fold = TABLE["y"][compare(TABLE, registry=[SOUND]).splits[1][1][0]]
+    hanging = faulty.model("hangs", tuned=True, fault="raises", without=in_second_fold)
+    log = mock.Mock(wraps=pair.submit)
+    monkeypatch.setattr(pair, "collect", as_timeouts)
+    monkeypatch.setattr(pair, "submit", log)
+    result = compare(TABLE, registry=[hanging], scheduler=pair, preset="full")
+    jobs = [job for call in log.call_args_list for job in call.args[0].jobs if job.model == "hangs"]
+    assert board(result).loc["hangs", "status"] == "timeout"
+    assert len({job.params["shrink"] for job in jobs}) == 7  # The first wave, of 15 in all.
 
 
 def test_a_candidate_that_fails_on_one_fold_does_not_compete(compare):
