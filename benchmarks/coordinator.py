@@ -107,7 +107,7 @@ def _default_run(
             racing.append(time.process_time())
 
     with (
-        mock.patch.multiple(scheduler, **batching),
+        mock.patch.dict(vars(scheduler), batching),
         mock.patch.object(workers, "submit", wraps=workers.submit) as submit,
         TemporaryDirectory() as out,
     ):
