@@ -22,8 +22,10 @@ from benchzoo.resampling.bootstrap import draw_weights, units_of
 FEWEST_UNITS = 5
 CONFIRMATION = 0.75
 """How surely the earlier windows must agree with a holdout in time."""
-NOTABLE_OPTIMISM = 0.1
+NOTABLE_OPTIMISM = 0.2
 """In standard deviations of the bootstrap scores."""
+MOST_NESTED_ROWS = 1000
+"""Beyond this, what BBC leaves over is smaller than the noise of one nested choice."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ class Estimator:
         """By the nested choice, where that is worth its fits."""
         if estimate.method != "bbc" or self.plan.is_rolling or self.depth < 3:
             return estimate
-        if not self._optimism > NOTABLE_OPTIMISM * np.nanstd(self._draws.chosen):
+        is_notable = self._optimism > NOTABLE_OPTIMISM * np.nanstd(self._draws.chosen)
+        if not is_notable or len(self.rows) > MOST_NESTED_ROWS:
             return estimate
         others = [m for m in self.record.scored if m.name in contenders and m is not self.best]
         choice = NestedChoice(self.record, self.metric, [self.best, *others], self.races)

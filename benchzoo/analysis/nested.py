@@ -48,10 +48,14 @@ class NestedChoice:
         finalists = [finalists[0], *sorted(finalists[1:], key=lambda model: cost[model.name])]
         totals = np.cumsum([cost[model.name] for model in finalists])
         blocks = self.plan.blocks(10 if totals[-1] * comb(min(10, self.depth), 2) <= budget else 5)
-        return blocks, finalists[: max(3, np.sum(totals * comb(len(blocks), 2) <= budget))]
+        count = np.sum(totals * comb(len(blocks), 2) <= budget)
+        # A choice among a few cheap models says little about the choice that the run made.
+        return blocks, finalists[:count] if count >= max(2, len(finalists) / 2) else []
 
     def optimism(self) -> Flow[float]:
-        """How much worse the nested choice does than the best model, on the first repeat."""
+        """How much worse the nested choice does than the best, on the first repeat; or NaN."""
+        if not self.finalists:
+            return np.nan
         best, entries = self.finalists[0], []
         for model in self.finalists:
             candidate = self.races[model.name].chosen(len(model.scores))[0]
