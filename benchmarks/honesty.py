@@ -1,6 +1,5 @@
 """Simulations, on the real engine, of the estimate, the verdict and the importances."""
 
-import argparse
 from collections.abc import Callable
 
 import numpy as np
@@ -8,9 +7,10 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import benchzoo
+from benchmarks.harness.options import Options
 
 MODELS = "ols,ridge,lasso,elastic_net,pls,forward,biscwit,knn,kernel_knn,cart,nnet,mars"
-COLUMNS = 10
+COLUMNS, RUNS, REPEATS = 10, 100, 2
 Compare = Callable[..., benchzoo.Comparison]
 
 
@@ -130,35 +130,21 @@ CASES = {
 }
 
 
-def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100)
-    parser.add_argument("--preset", default="standard")
-    parser.add_argument("--repeats", type=int)
-    parser.add_argument("--jobs", type=int)
-    parser.add_argument("--cases", nargs="+", choices=[case.__name__ for case in CASES])
-    options, _ = parser.parse_known_args(arguments)
-    print(f"| case | mean over {options.runs} runs (target) | found |\n|---|---|---|")
-    with benchzoo.LocalWorkers(options.jobs) as workers:
+def main(options: Options) -> None:
+    """`--tables` picks cases by their functions' names."""
+    preset, models = options.preset or "standard", options.models or MODELS
+    print(f"## The estimate in simulation, preset {preset}\n")
+    print(f"| case | mean over {RUNS} runs (target) | found |\n|---|---|---|")
+    with benchzoo.LocalWorkers() as workers:
 
         def compare(frame: pd.DataFrame, **more: object) -> benchzoo.Comparison:
-            repeats = None if "time" in more else options.repeats
+            repeats = None if "time" in more else REPEATS
             return benchzoo.compare(
-                frame,
-                "y",
-                models=MODELS,
-                preset=options.preset,
-                repeats=repeats,
-                scheduler=workers,
-                **more,
+                frame, "y", models=models, preset=preset, repeats=repeats, scheduler=workers, **more
             )
 
         for case, title in CASES.items():
-            if not options.cases or case.__name__ in options.cases:
-                means = pd.DataFrame([case(compare, seed) for seed in range(options.runs)]).mean()
+            if not options.tables or case.__name__ in options.tables:
+                means = pd.DataFrame([case(compare, seed) for seed in range(RUNS)]).mean()
                 for measure, mean in means.items():
-                    print(f"| {title} | {measure} | {mean:.3f} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+                    print(f"| {title} | {measure} | {mean:.3f} |")

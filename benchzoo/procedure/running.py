@@ -127,4 +127,11 @@ class Running:
                 fits += later * (race.most_candidates - max(early, tried)) * tryout
             fits += later * 1.2 * (len(plan.splits) - max(first, race.depth))
             seconds += fits * per_fit.get(race, per_cost * (race.model.cost + 1))
-        return 1.15 * seconds / max(1, self.workers.count)
+        return self._wall_per_cpu_second() * seconds
+
+    def _wall_per_cpu_second(self) -> float:
+        """As seen so far, once start-up no longer weighs: the cores may be shared with others."""
+        ideal, elapsed = 1.15 / max(1, self.workers.count), time.monotonic() - self._began
+        races = [race for c in self.current.values() for race in c.contest.races.values()]
+        seen = elapsed / sum(race.seconds + 1e-9 for race in races)
+        return min(max(ideal, seen), 4 * ideal) if elapsed > 30 else ideal
