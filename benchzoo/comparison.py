@@ -1,6 +1,5 @@
 """A finished comparison, as tables, figures and fitted models."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, fields
 from functools import cached_property
 from pathlib import Path
@@ -19,15 +18,15 @@ from benchzoo.metrics import Array
 from benchzoo.notes import Note
 from benchzoo.record import Estimate, ModelRecord, Record
 from benchzoo.registries import load_registry
+from benchzoo.result import Result
 from benchzoo.settings import RULES
 from benchzoo.text import listed
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
     from sklearn.pipeline import Pipeline
 
 
-class Comparison:
+class Comparison(Result):
     """What `compare` returns for one target. See docs/python.md."""
 
     def __init__(
@@ -177,8 +176,7 @@ class Comparison:
             "versions": record.versions,
         }
 
-    def files(self, with_report: bool = True) -> dict[str, str | bytes]:
-        """The run folder's files, by name."""
+    def _data_files(self) -> dict[str, str | bytes]:
         tables = {
             "leaderboard": self.leaderboard,
             "resamples": self.resamples,
@@ -190,30 +188,7 @@ class Comparison:
             f"{n}.csv": as_csv(t) for n, t in tables.items() if t is not None
         }
         files["summary.json"] = as_json(self.summary)
-        if with_report:
-            from benchzoo.report import report_files
-
-            files |= report_files(self)
         return files
-
-    def report(self, path: str | Path = "report.html") -> Path:
-        """Write the self-contained page."""
-        from benchzoo.report import page
-
-        write_atomically(Path(path), page(self))
-        return Path(path)
-
-    @property
-    def figures(self) -> Mapping[str, "Figure"]:
-        """The report's figures by name, each drawn when it is looked up."""
-        from benchzoo.report import figures
-
-        return figures(self)
-
-    def _repr_html_(self) -> str:
-        from benchzoo.report import notebook_html
-
-        return notebook_html(self)
 
     def __repr__(self) -> str:
         target, count = self.record.task.outcome.name, len(self.record.models)

@@ -3,24 +3,22 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from benchzoo.comparison import Comparison
 from benchzoo.errors import InputError
-from benchzoo.files import as_csv, write_atomically
+from benchzoo.files import as_csv
+from benchzoo.result import Result
 from benchzoo.text import listed
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 KEY = ["target", "unit", "feature_set"]
 Name = tuple[str, str, str]
 
 
-class Study:
+class Study(Result):
     """What `compare` returns for several targets, `by=` or `feature_set=`. See docs/python.md."""
 
     def __init__(self, results: Mapping[Name, Comparison | str], path: Path | None = None) -> None:
@@ -171,37 +169,13 @@ class Study:
                 ]
         return pd.DataFrame(rows, columns=[*KEY, "model", "variable", "share", "rank", "basis"])
 
-    def files(self, with_report: bool = True) -> dict[str, str | bytes]:
+    def _data_files(self) -> dict[str, str | bytes]:
         tables = {
             "study": self.leaderboard,
             "choices": self.choices,
             "importances": self.importances,
         }
-        files: dict[str, str | bytes] = {
-            f"{name}.csv": as_csv(table) for name, table in tables.items()
-        }
-        if with_report and self.comparisons:
-            from benchzoo.report import report_files
-
-            files |= report_files(self)
-        return files
-
-    def report(self, path: str | Path = "report.html") -> Path:
-        from benchzoo.report import page
-
-        write_atomically(Path(path), page(self))
-        return Path(path)
-
-    @property
-    def figures(self) -> Mapping[str, "Figure"]:
-        from benchzoo.report import figures
-
-        return figures(self)
-
-    def _repr_html_(self) -> str:
-        from benchzoo.report import notebook_html
-
-        return notebook_html(self)
+        return {f"{name}.csv": as_csv(table) for name, table in tables.items()}
 
     def __iter__(self) -> Iterator[Comparison]:
         return iter(self.comparisons.values())

@@ -1,6 +1,6 @@
 """Linear models' coefficients and the LASSO's path, as tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ PATH_COLUMNS = ["penalty", "chosen", *_TERM]
 
 
 def coefficient_tables(
-    record: Record, results: list[tuple[Job, dict[str, Any]]]
+    record: Record, results: Sequence[tuple[Job, dict[str, Any]]]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """From `Coefficients` jobs: the terms that are not zero, as chosen and along a whole path."""
     names, labels = list(record.task.features), record.task.outcome.output_labels

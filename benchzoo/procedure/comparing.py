@@ -27,7 +27,7 @@ from benchzoo.resampling.plan import Plan
 from benchzoo.settings import Settings
 from benchzoo.text import counted, listed
 
-ANALYSIS_SHARE = 0.15
+ANALYSIS_SHARE = 0.2
 """Of a budget, kept for the holdout, the estimate and the importances."""
 
 

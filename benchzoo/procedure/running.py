@@ -68,6 +68,8 @@ class Running:
                     raise
                 self.results[index] = str(error)
             del self.current[index]
+        if all(isinstance(self.results.get(index), str) for index in range(len(self.items))):
+            raise InputError(f"no comparison of the study finished; the first: {self.results[0]}")
 
     def progress(self) -> Progress | None:
         if not self.current:
