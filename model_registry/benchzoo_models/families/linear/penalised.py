@@ -71,6 +71,7 @@ MODELS = [
         path=_LASSO_PATH,
         simplest=("-penalty_ratio",),
         cost=0.3,
+        promising=True,
         reference="Tibshirani (1996). Regression shrinkage and selection via the lasso. "
         "Journal of the Royal Statistical Society B 58, 267–288.",
     ),
