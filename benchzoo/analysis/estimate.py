@@ -20,6 +20,8 @@ from benchzoo.record import Estimate, ModelRecord, Record
 from benchzoo.resampling.bootstrap import draw_weights, units_of
 
 FEWEST_UNITS = 5
+BBC_LEVEL = 0.925
+"""Scores on the rows left out vary 1.3 times as much as the whole's, so this is a 3% test."""
 CONFIRMATION = 0.75
 """How surely the earlier windows must agree with a holdout in time."""
 NOTABLE_OPTIMISM = 0.2
@@ -110,7 +112,7 @@ class Estimator:
         raw, sign = self._pooled(self.best), self.metric.sign
         value = float(np.clip(raw + sign * max(optimism, 0), *self.metric.bounds))
         baselines = {model.name: self._pooled(model) for model in self.baselines}
-        beats = self._draws.beats_baselines() and all(
+        beats = self._draws.beats_baselines(BBC_LEVEL) and all(
             sign * (value - b) < 0 for b in baselines.values()
         )
         low, high = self._draws.interval(value, self.metric)

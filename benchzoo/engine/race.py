@@ -34,11 +34,22 @@ def survivors(losses: Array, settle_ties: bool = False) -> Array:
     # A copy of the leader, or one a constant behind it, can never overtake it.
     keep = (lower_bounds(losses) <= 0) & (spread > 1e-10 * np.abs(losses[:, leader]).max())
     if settle_ties:
-        # Each candidate's own variance, since one wild candidate inflates the pooled one.
-        best_case = excess.mean(axis=0) - stdtrit(n - 1, 1 - ALPHA) * spread / np.sqrt(n)
-        keep &= best_case < -PRACTICAL_TIE * losses[:, leader].std(ddof=1)
+        keep &= ~clearly_behind(losses, PRACTICAL_TIE * losses[:, leader].std(ddof=1))
     keep[leader] = True
     return keep
+
+
+def clearly_behind(losses: Array, negligible: float = 0) -> Array:
+    """A mask of the candidates that cannot gain more than `negligible` on the leader.
+
+    Each is judged by its own variance, since one wild candidate inflates a pooled one.
+    """
+    n = len(losses)
+    if n < FEWEST_RESAMPLES:
+        return np.zeros(losses.shape[1], dtype=bool)
+    excess = losses - losses[:, [losses.mean(axis=0).argmin()]]
+    margin = stdtrit(n - 1, 1 - ALPHA) * excess.std(axis=0, ddof=1) / np.sqrt(n)
+    return excess.mean(axis=0) - margin > -negligible
 
 
 def within_one_se(losses: Array) -> Array:

@@ -273,10 +273,25 @@ class ModelRace:
             if candidate.done > n:
                 continue  # It has passed this round before, and is judged when the rest catch up.
             candidate.is_racing = bool(stays) or candidate in protected
-            if (repeats or self.is_large) and (preset.thrifty or self.space):
-                is_settled = self.is_large or (repeats >= 3 and self.model.cost >= COSTLY_MS)
-                kept = candidate.open[_values_worth_scoring(table, preset.thrifty and is_settled)]
-                candidate.open = np.union1d(kept, protected.get(candidate, kept))
+            kept = candidate.open[self._worth_scoring(table, repeats)]
+            candidate.open = np.union1d(kept, protected.get(candidate, kept))
+
+    def _worth_scoring(self, losses: Array, repeats: int) -> Array:
+        """A mask of the open path values to go on with. `repeats` is 0 within a repeat."""
+        is_thrifty, is_costly = self.rules.preset.thrifty, self.model.cost >= COSTLY_MS
+        steps = np.arange(losses.shape[1]) - losses.mean(axis=0).argmin()
+        near = np.abs(steps) <= PATH_NEIGHBOURS
+        if is_thrifty and (self.is_large or (is_costly and repeats >= 3)):
+            return near
+        keep = np.ones(len(steps), dtype=bool)
+        if repeats and (is_thrifty or self.space):
+            keep = near | race.survivors(losses)
+        if is_costly:
+            # A path's complex end takes most of its time, so it ends at the first value that is
+            # clearly worse than the best.
+            is_worse = (steps > 0) & race.clearly_behind(losses)
+            keep &= np.cumsum(is_worse) - is_worse == 0
+        return keep
 
     def _protected(self, field: list[Candidate], n: int) -> dict[Candidate, list[int]]:
         """Under one-se, what is simpler than the leader and could still be chosen."""
@@ -288,12 +303,6 @@ class ModelRace:
                 if is_close and entry[1] in entry[0].open and self._complexity(entry) < leader:
                     protected.setdefault(entry[0], []).append(entry[1])
         return protected
-
-
-def _values_worth_scoring(losses: Array, neighbours_only: bool) -> Array:
-    """Those that the test leaves in, and the best one's neighbours."""
-    near = np.abs(np.arange(losses.shape[1]) - losses.mean(axis=0).argmin()) <= PATH_NEIGHBOURS
-    return near if neighbours_only else near | race.survivors(losses)
 
 
 def _least_mean(losses: Array) -> float:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from benchzoo.analysis.estimate import BBC_LEVEL
 from benchzoo.analysis.importance import LASSO, LASSO_SAMPLES, OTHER_SAMPLES
 from benchzoo.engine.search import SPACE_FILLING
 from benchzoo.record import Record
@@ -183,10 +184,12 @@ class Methods:
         }
         is_twice = "holdout" in used and self._first.plan.is_rolling
         twice = " on the holdout, and in 75% on the earlier windows" if is_twice else ""
+        levels = {"95%" if method == "holdout" else f"{BBC_LEVEL:.1%}" for method in used}
+        needed = " or ".join(sorted(levels))
         how = "; or ".join(way for method, way in ways.items() if method in used)
         return [
             f"Performance on new rows was estimated {how}. A baseline counted as beaten if the "
-            "selected model did better in at least 95% of the bootstrap draws (more, where "
+            f"selected model did better in at least {needed} of the bootstrap draws (more, where "
             f"independent rows were few){twice}."
         ]
 
