@@ -46,7 +46,9 @@ def _identifier_reason(column: pd.Series, is_only_predictor: bool) -> tuple[str,
     if _is_named_as_code(name):
         return "identifier", "is a code that differs in nearly every row"
     is_measure = any(word.removesuffix("s") in _MEASURE_WORDS for word in _words(name))
-    counts_rows = distinct == len(column) == known.max() - known.min() + 1
+    # In file order, a row number may have gaps where rows were deleted.
+    slack = 1.25 if known.is_monotonic_increasing else 1
+    counts_rows = distinct == len(column) >= (known.max() - known.min() + 1) / slack
     if counts_rows and not is_measure and not is_only_predictor:
         return "identifier", "numbers the rows"
     return None

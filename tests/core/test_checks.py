@@ -53,6 +53,7 @@ def test_a_few_categories_repeat_by_nature():
     ("name", "values", "code"),
     [
         ("n", np.arange(1, 121), "identifier"),
+        ("n", np.delete(np.arange(125), [3, 9, 50, 51, 99]), "identifier"),
         ("SubjectID", 7 * np.arange(120) ** 2, "identifier"),
         ("sample", [f"S{i:03}" for i in range(120)], "identifier"),
         ("remark", [f"this was visit number {i} here" for i in range(120)], "free_text"),
