@@ -19,7 +19,7 @@ from benchmarks.harness.meter import Meter
 from benchmarks.harness.options import Options
 from benchmarks.harness.tables import FOLDS, SEED, Table, public
 
-TABLES = ("auto",)
+TABLES = ("auto", "concrete")
 CANDIDATES = 15
 REPEATS = 10
 RESAMPLES = FOLDS * REPEATS
