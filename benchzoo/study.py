@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -143,26 +144,14 @@ class Study(Result):
 
     @cached_property
     def variables(self) -> pd.DataFrame:
-        """Each variable's share in each unit's best model (baselines aside), and its rank there.
+        """Each variable's share and rank in each unit's best model that could be explained.
 
         The `basis` is the model's permutation importance or, where it has none, its standardised
         coefficients.
         """
         rows = []
         for name, comparison in self.chosen.items():
-            board = comparison.leaderboard
-            for model in board["model"][(board["family"] != "baseline") & board["mean"].notna()][
-                :1
-            ]:
-                own = comparison.importances[comparison.importances["model"] == model]
-                sizes, basis = own.set_index("variable")["mean"].dropna(), "importance"
-                if not len(sizes):
-                    own = comparison.coefficients[comparison.coefficients["model"] == model]
-                    sizes, basis = (
-                        own["standardised"].abs().groupby(own["variable"]).max(),
-                        "coefficient",
-                    )
-                sizes = sizes[sizes > 0].sort_values(ascending=False, kind="stable")
+            for model, basis, sizes in islice(_variable_sizes(comparison), 1):
                 rows += [
                     (*name, model, variable, share, rank, basis)
                     for rank, (variable, share) in enumerate((sizes / sizes.sum()).items(), 1)
@@ -185,3 +174,16 @@ class Study(Result):
 
     def __repr__(self) -> str:
         return f"<Study of {len(self)} comparisons, {len(self.skipped)} skipped>"
+
+
+def _variable_sizes(comparison: Comparison) -> Iterator[tuple[str, str, pd.Series]]:
+    """For each model that has any, best first: the basis, and the sizes above zero by variable."""
+    sources = (
+        ("importance", comparison.importances, comparison.importances["mean"]),
+        ("coefficient", comparison.coefficients, comparison.coefficients["standardised"].abs()),
+    )
+    for model in comparison.leaderboard["model"]:
+        for basis, table, values in sources:
+            if (own := (table["model"] == model) & (values > 0)).any():
+                sizes = values[own].groupby(table["variable"][own]).max()
+                yield model, basis, sizes.sort_values(ascending=False, kind="stable")

@@ -80,10 +80,16 @@ def _spread(numbers: Array) -> Array:
     return numbers[np.argsort(golden, kind="stable")]
 
 
+def _default_assess(rows: int, most_windows: int) -> int:
+    """Rounded down where it can be, since the rows left over are the most recent ones."""
+    size = max(5, rows // most_windows)
+    return size if rows // size <= most_windows else size + 1
+
+
 def _layout(times: Array, settings: Settings) -> tuple[list[tuple[int, int, int, int]], str]:
     n, sized = len(times), None if isinstance(settings.window, bool) else settings.window
     initial = settings.initial or sized or ceil(n / 3)
-    assess = settings.assess or max(5, ceil((n - initial - settings.gap) / settings.effort.windows))
+    assess = settings.assess or _default_assess(n - initial - settings.gap, settings.effort.windows)
     skip = assess - 1 if settings.skip is None else settings.skip
     width = (sized or initial) if settings.window else None
     count = (n - initial - assess - settings.gap) // (skip + 1) + 1

@@ -94,8 +94,8 @@ def variable_plates(view: Overview) -> Iterator[Plate]:
     yield Plate(
         "top_variables",
         "The most frequent top variables",
-        f"In how many comparisons each variable is among the {TOP_PLACES} that the best model "
-        f"(baselines aside) relies on most.{basis}",
+        f"In how many comparisons each variable is among the {TOP_PLACES} that the best explained "
+        f"model relies on most.{basis}",
         partial(_top_variables, groups),
     )
     table = variables.pivot_table("share", ["target", "unit"], "variable", sort=False).fillna(0)
@@ -103,7 +103,7 @@ def variable_plates(view: Overview) -> Iterator[Plate]:
     yield Plate(
         "unit_variables",
         "Variables by comparison",
-        "A row splits the importance in one comparison’s best model (baselines aside) into shares. "
+        "A row splits the importance in one comparison’s best explained model into shares. "
         f"A dark column matters for all; a lone dark cell matters for one.{basis}"
         + " The rows are too many to name." * (len(table) > MOST_NAMED_UNITS)
         + words.first_of(MOST_COLUMNS, len(columns), "variables"),
