@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint examples install
 
 demo: install
 	$(BIN)/benchzoo compare examples/concrete.csv --target compressive_strength --preset quick
@@ -14,6 +14,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+examples: install
+	$(BIN)/benchzoo compare examples/concrete.csv --target compressive_strength --out reports/concrete
+	$(BIN)/benchzoo compare examples/penguins.csv --target species --out reports/penguins
+	cp reports/concrete/report.html reports/examples/concrete.html
+	cp reports/penguins/report.html reports/examples/penguins.html
 
 install: .venv/installed
 
