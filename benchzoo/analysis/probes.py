@@ -52,7 +52,7 @@ class _Scrambler:
         self.bench, self.own, self.variables = bench, own, preparation.variables
         self.fitted = bench.fit(job, split, job.values[0])
         self.X = preparation(bench.problem.values[rows])
-        self.linear = linear_form(bench, self.fitted, self.X[own])
+        self.linear = linear_form(bench, self.fitted, self.X)
 
     def predict(self, X: Array) -> Array:
         return self.bench.scorable(self.fitted.predict(X))

@@ -208,6 +208,13 @@ def test_few_noise_variables_are_relevant_and_pure_noise_has_nothing_to_explain(
     assert noise.importances["mean"].isna().all() and "nothing_to_explain" in note_codes(noise)
 
 
+def test_a_model_that_takes_gaps_gets_an_importance_for_every_variable(compare):
+    frame = linear_table()
+    frame.loc[0, "x1"] = np.nan
+    result = compare(frame, models="biscwit", importance_samples=40)
+    assert result.importances["mean"].notna().sum() == 4 and not result.notes
+
+
 def test_the_blend_averages_errors_that_cancel_and_is_scored_on_other_rows(compare):
     errors = np.array([[1.0, -1, 1], [-1, 1, -1], [5, 5, 5]])
     np.testing.assert_allclose(greedy_weights(errors @ errors.T), [0.5, 0.5, 0])
