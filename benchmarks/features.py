@@ -87,5 +87,5 @@ def main(options: Options) -> None:
     print(markdown.table(("feature", "command CPU / wall / MB", "Python CPU / wall / MB"), rows))
     print(
         f"With {', '.join(models)}. Every comparison starts one cold worker and writes a run "
-        "folder. The Python calls share one session, in which benchzoo is already imported."
+        "folder. The Python calls share one process, in which benchzoo is already imported."
     )

@@ -103,7 +103,19 @@ def conformal_margin(record: Record, entry: ModelRecord, level: float) -> float:
     if (rank := ceil((n + 1) * level)) > n:
         raise InputError(f"--interval {level:g} needs more than the {n} rows that were assessed")
     errors = np.abs(entry.predictions - record.task.y[rows])
-    return float(np.quantile(errors, rank / n, method="inverted_cdf"))
+    return float(np.quantile(errors, rank / n, method="inverted_cdf")) * _optimism(record)
+
+
+def _optimism(record: Record) -> float:
+    """The errors are those of a model picked for them, and the estimate says by how much."""
+    estimate = record.estimate
+    if (
+        estimate is None
+        or estimate.method == "holdout"
+        or record.metric_name not in ("rmse", "mae")
+    ):
+        return 1.0
+    return estimate.value / estimate.uncorrected if estimate.uncorrected else 1.0
 
 
 def prediction_table(pipeline: Pipeline, typed: pd.DataFrame, margin: float | None) -> pd.DataFrame:
