@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from benchzoo.data.reading import dates
-from benchzoo.data.reading.cells import Request, counted
+from benchzoo.data.reading.cells import Request
 from benchzoo.data.reading.columns import typed_columns
 from benchzoo.data.reading.delimited import SEPARATORS
 from benchzoo.data.reading.files import read_file
 from benchzoo.data.reading.frames import read_object
 from benchzoo.data.table import Kind, Reading, Table
 from benchzoo.errors import InputError
+from benchzoo.text import counted
 
 _SEPARATOR_NAMES = {"\\t": "\t"} | {name[:-1]: mark for mark, name in SEPARATORS.items()}
 

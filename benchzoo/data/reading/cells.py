@@ -108,10 +108,6 @@ def listed(items: Iterable[object], most: int = 5) -> str:
     return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" * (len(texts) > most))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def unique_names(given: Sequence[str]) -> tuple[list[str], list[Note]]:
     """Name the unnamed and number the repeats, without taking another column's name."""
     taken, names, notes = set(given), [], []

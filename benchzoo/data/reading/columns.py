@@ -13,12 +13,12 @@ from benchzoo.data.reading.cells import (
     Distinct,
     Request,
     check_limit,
-    counted,
     listed,
     quoted,
 )
 from benchzoo.data.reading.numbers import Numbers, is_missing, seconds
 from benchzoo.errors import InputError
+from benchzoo.text import counted
 
 # A column with no more distinct numbers than this may well hold codes.
 FEW = 10

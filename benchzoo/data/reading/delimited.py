@@ -10,11 +10,12 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from benchzoo.data.reading.cells import Cells, Request, check_size, counted, listed
+from benchzoo.data.reading.cells import Cells, Request, check_size, listed
 from benchzoo.data.reading.layout import Layout, Row
 from benchzoo.data.reading.margins import blank_rows, trim
 from benchzoo.data.reading.numbers import is_number
 from benchzoo.errors import InputError
+from benchzoo.text import counted
 
 # In order of precedence: a comma is the likeliest to be part of a value.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
