@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
 from benchzoo_models.lazy import Lazy, resolve
@@ -23,6 +24,17 @@ Inputs = Literal[
 Params = dict[str, Any]
 T = TypeVar("T")
 
+ESTIMATOR_FIELDS = {
+    "regression": "regressor",
+    "classification": "classifier",
+    "ordinal": "ordinal",
+    "count": "count",
+    "survival": "survival",
+}
+"""For each task, the field of a Model that holds its estimator."""
+INHERITS = {"ordinal": "classification", "count": "regression"}
+"""Whose estimator serves a task for which a model has none of its own."""
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -36,11 +48,17 @@ class Shape:
     columns: int
     """Columns after encoding. A single fold can have fewer."""
     classes: int = 0
-    """0 for regression."""
+    """0 where the target is a number, a count or a time."""
+    task: str = ""
+    """That of the estimator which is fitted. By default, it follows from the classes."""
 
-    @property
-    def task(self) -> str:
-        return "classification" if self.classes else "regression"
+    def __post_init__(self) -> None:
+        usual = "classification" if self.classes else "regression"
+        object.__setattr__(self, "task", self.task or usual)
+
+
+def example_shape(task: str, rows: int, columns: int) -> Shape:
+    return Shape(rows, columns, {"classification": 2, "ordinal": 3}.get(task, 0), task)
 
 
 def _for_shape(declared: T | Callable[[Shape], T], shape: Shape) -> T:
@@ -54,7 +72,8 @@ class Path:
     `predict(estimator, X, y, X_new, values)` returns one array of predictions (or of class
     probabilities) per value. It is a function or a `"module:name"`; by default it is the
     estimator's own `predict_path(X, y, X_new, values)`. It may be asked for any subsequence of
-    the values, and must agree with separate fits.
+    the values, and must agree with separate fits. Where they apply, it is also given
+    `sample_weight`, `exposure` and a survival curve's `times` by name.
 
     >>> Path("n_items", lambda shape: range(1, shape.columns + 1))
     """
@@ -63,11 +82,16 @@ class Path:
     values: Sequence[Any] | Callable[[Shape], Sequence[Any]]
     predict: str | Callable[..., Any] | None = None
 
-    def predictions(self, estimator: Any, X: Any, y: Any, X_new: Any, values: list[Any]) -> Any:
+    def function(self, estimator: Any) -> Callable[..., Any]:
         if self.predict is None:
-            return estimator.predict_path(X, y, X_new, values)
+            return estimator.predict_path
         predict = resolve(self.predict) if isinstance(self.predict, str) else self.predict
-        return predict(estimator, X, y, X_new, values)
+        return partial(predict, estimator)
+
+    def predictions(
+        self, estimator: Any, X: Any, y: Any, X_new: Any, values: list[Any], **named: Any
+    ) -> Any:
+        return self.function(estimator)(X, y, X_new, values, **named)
 
 
 @dataclass(frozen=True)
@@ -151,7 +175,7 @@ class Needs:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A named regressor and/or classifier with its search space.
+    """A named estimator for each task that it does, with their search space.
 
     `space`, `defaults` and a path's values may be functions of the table's `Shape`. A parameter
     of a nested estimator needs no `step__` prefix when its name is unique.
@@ -171,6 +195,12 @@ class Model:
     aliases: tuple[str, ...] = ()
     regressor: Any = None
     classifier: Any = None
+    ordinal: Any = None
+    """A classifier that uses the order of the classes' codes. Without one, `classifier` serves."""
+    count: Any = None
+    """A regressor of counts, whose `fit` may take `exposure`. Without one, `regressor` serves."""
+    survival: Any = None
+    """Fitted to records of event and time, it gives `predict_survival(X, times)`."""
     space: Mapping[str, Any] | Callable[[Shape], Mapping[str, Any]] = field(default_factory=dict)
     defaults: Mapping[str, Any] | Callable[[Shape], Mapping[str, Any]] = field(default_factory=dict)
     """The first candidate. Parameters left out keep the estimator's own value."""
@@ -199,8 +229,11 @@ class Model:
         for name in self.names:
             if not isinstance(name, str) or not re.fullmatch(r"\w[\w.+-]*", name):
                 raise ValueError(f"model name {name!r} may hold only letters, digits and _ . + -")
-        if self.regressor is None and self.classifier is None:
-            raise ValueError(f"model {self.name!r} needs a regressor or a classifier")
+        if not self.tasks:
+            raise ValueError(
+                f"model {self.name!r} needs a regressor or a classifier, "
+                "or an ordinal, count or survival estimator"
+            )
         if self.inputs not in get_args(Inputs):
             raise ValueError(f"model {self.name!r}: inputs must be one of {get_args(Inputs)}")
         if isinstance(self.aliases, str) or isinstance(self.simplest, str):
@@ -212,14 +245,22 @@ class Model:
 
     @property
     def tasks(self) -> tuple[str, ...]:
-        return tuple(t for t in ("regression", "classification") if self.declared(t) is not None)
+        """Those for which it has an estimator of its own."""
+        return tuple(t for t, own in ESTIMATOR_FIELDS.items() if getattr(self, own) is not None)
+
+    def serving(self, task: str) -> str:
+        """The task whose estimator it fits for this one."""
+        return task if task in self.tasks else INHERITS.get(task, task)
+
+    def does(self, task: str) -> bool:
+        return self.serving(task) in self.tasks
 
     @property
     def names(self) -> list[str]:
         return [self.name, *filter(None, [self.classifier_name])]
 
     def name_for(self, task: str) -> str:
-        return self.name if task == "regression" else self.names[-1]
+        return self.names[-1] if self.serving(task) == "classification" else self.name
 
     @property
     def description(self) -> str:
@@ -227,11 +268,11 @@ class Model:
         return "; ".join(filter(None, [self.label, self.classifier_label]))
 
     def label_for(self, task: str) -> str:
-        return self.label if task == "regression" else self.classifier_label or self.label
+        return self.classifier_label * (self.serving(task) == "classification") or self.label
 
     def declared(self, task: str) -> Any:
         """The estimator, or its recipe, for a task."""
-        return self.regressor if task == "regression" else self.classifier
+        return getattr(self, ESTIMATOR_FIELDS[self.serving(task)])
 
     def space_for(self, shape: Shape) -> dict[str, Any]:
         return dict(_for_shape(self.space, shape))
@@ -264,7 +305,7 @@ class Model:
         estimator = declared.create() if isinstance(declared, Lazy) else clone(declared)
         with_categories(estimator, self.inputs, [])  # Refuses one that could not be told.
         _set_nested(estimator, params)
-        if task == "classification" and not hasattr(estimator, "predict_proba"):
+        if task in ("classification", "ordinal") and not hasattr(estimator, "predict_proba"):
             estimator = Lazy(".probabilities:ScoreClassifier", estimator=estimator).create()
         imposed = {"random_state": seed, "n_jobs": 1}
         return estimator.set_params(

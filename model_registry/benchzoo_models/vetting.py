@@ -4,7 +4,9 @@ import json
 from typing import Any
 
 from benchzoo_models.lazy import Lazy, resolve
-from benchzoo_models.model import Model, Shape
+from benchzoo_models.model import ESTIMATOR_FIELDS, INHERITS, Model, Shape, example_shape
+
+SURVIVAL_METHODS = "predict_survival", "predict_survival_function"
 
 
 def vet(model: Model) -> None:
@@ -13,7 +15,7 @@ def vet(model: Model) -> None:
     try:
         tuned: set[str] = set()
         for task in model.tasks:
-            tuned |= _vet_task(model, Shape(200, 10, classes=0 if task == "regression" else 2))
+            tuned |= _vet_task(model, example_shape(task, 200, 10))
         for key in model.simplest:
             if key.lstrip("-") not in tuned:
                 raise ValueError(f"simplest names {key.lstrip('-')!r}, which is not tuned")
@@ -26,7 +28,8 @@ def _vet_task(model: Model, shape: Shape) -> set[str]:
     from sklearn.utils import get_tags
 
     declared = model.declared(shape.task)
-    role = "classifier" if shape.classes else "regressor"
+    role = ESTIMATOR_FIELDS[INHERITS.get(shape.task, shape.task)]
+    role += " estimator" * (shape.task == "survival")
     if isinstance(declared, type):
         raise TypeError(f"its {role} is a class; pass an instance, {declared.__name__}()")
     estimator = declared.create() if isinstance(declared, Lazy) else declared
@@ -34,7 +37,10 @@ def _vet_task(model: Model, shape: Shape) -> set[str]:
         if not hasattr(estimator, method):
             raise TypeError(f"its {role} is no scikit-learn estimator: it has no {method}()")
     kind = get_tags(estimator).estimator_type if hasattr(estimator, "__sklearn_tags__") else None
-    if kind not in (role, None):
+    if shape.task == "survival":
+        if not any(hasattr(estimator, name) for name in SURVIVAL_METHODS):
+            raise TypeError(f"its {role} gives no curves: it has no {SURVIVAL_METHODS[0]}()")
+    elif kind not in (role, None):
         raise TypeError(f"its {role} is a {kind}")
 
     defaults = model.defaults_for(shape)

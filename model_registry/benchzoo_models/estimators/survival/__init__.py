@@ -1,0 +1,1 @@
+"""Models of the time to an event. Each gives a whole survival curve."""
