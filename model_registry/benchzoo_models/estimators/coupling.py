@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import weights_of
 from benchzoo_models.estimators.logits import class_probabilities
 
 # No pair is quite certain, which keeps every class's probability above 0.
@@ -26,12 +27,19 @@ def pair_targets(codes: Array) -> list[Array]:
 
 def class_pairs(X: Array, codes: Array) -> Iterator[tuple[Array, Array]]:
     """The rows of each pair of classes, with the codes 0 and 1."""
+    return (pair[:2] for pair in weighted_pairs(X, codes, None))
+
+
+def weighted_pairs(
+    X: Array, codes: Array, weights: Array | None
+) -> Iterator[tuple[Array, Array, Array | None]]:
+    """`class_pairs`, each with the weights of its rows."""
     if codes.max() == 1:
-        yield X, codes
+        yield X, codes, weights
         return
     for target in pair_targets(codes):
         rows = ~np.isnan(target)
-        yield X[rows], target[rows].astype(np.int64)
+        yield X[rows], target[rows].astype(np.int64), weights_of(rows, weights)
 
 
 def coupled_log_odds(log_odds: Array) -> Array:

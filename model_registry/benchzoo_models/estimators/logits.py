@@ -6,8 +6,8 @@ from scipy.special import expit, softmax
 from benchzoo_models.estimators.base import Array
 
 
-def prior_logits(codes: Array) -> Array:
-    logs = np.log(np.bincount(codes))
+def prior_logits(codes: Array, weights: Array | None = None) -> Array:
+    logs = np.log(np.bincount(codes, weights))
     return logs[1:] - logs[0] if len(logs) == 2 else logs - logs.mean()
 
 

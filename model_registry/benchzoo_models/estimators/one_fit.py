@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import total_weight
 from benchzoo_models.estimators.linear import Limits, LinearClassifier, LinearPath, check_limits
 from benchzoo_models.estimators.probabilities import calibrate, held_out_scores
 from benchzoo_models.estimators.solvers.likelihoods import Likelihood
@@ -27,9 +28,11 @@ class OneFit(LinearPath):
             None
         ]
 
-    def _own_coefficients(self, X: Array, y: Array) -> tuple[Array, Array]:
+    def _own_coefficients(
+        self, X: Array, y: Array, weights: Array | None = None
+    ) -> tuple[Array, Array]:
         check_limits(self)
-        slopes, intercepts = self._coefficients(X, y, [None])
+        slopes, intercepts = self._coefficients(X, y, [None], weights)
         return slopes[0], intercepts[0]
 
 
@@ -42,24 +45,33 @@ class SelectingClassifier(OneFit, LinearClassifier):
 
     _safe_rows_per_column: ClassVar[int] = 5
 
-    def _own_coefficients(self, X: Array, y: Array) -> tuple[Array, Array]:
+    def _own_coefficients(
+        self, X: Array, y: Array, weights: Array | None = None
+    ) -> tuple[Array, Array]:
         fit = super()._own_coefficients
-        if len(X) >= self._safe_rows_per_column * X.shape[1]:
-            return fit(X, y)
+        if total_weight(X, weights) >= self._safe_rows_per_column * X.shape[1]:
+            return fit(X, y, weights)
 
-        def logits(X: Array, y: Array, new: Array) -> Array:
-            slopes, intercepts = fit(X, y)
+        def logits(X: Array, y: Array, new: Array, weights: Array | None) -> Array:
+            slopes, intercepts = fit(X, y, weights)
             return new @ slopes.T + intercepts
 
-        scores, codes = held_out_scores(X, y, logits, _INNER_FOLDS, np.arange(len(y)))
+        order = np.arange(len(y))
+        scores, codes, counts = held_out_scores(X, y, logits, _INNER_FOLDS, order, weights)
         # The fit to all rows comes last, so the attributes that it sets are the ones kept.
-        coef = calibrated(np.column_stack(fit(X, y)), scores.T, codes)
+        coef = calibrated(np.column_stack(fit(X, y, weights)), scores.T, codes, weights=counts)
         return coef[:, :-1], coef[:, -1]
 
 
-def calibrated(coef: Array, scores: Array, codes: Array, fitted: Array | None = None) -> Array:
+def calibrated(
+    coef: Array,
+    scores: Array,
+    codes: Array,
+    fitted: Array | None = None,
+    weights: Array | None = None,
+) -> Array:
     """Coefficients, the intercept last, scaled to logits on their outputs × rows `scores`."""
-    slopes, intercepts = calibrate(scores.T, codes, fitted=fitted)
+    slopes, intercepts = calibrate(scores.T, codes, fitted=fitted, weights=weights)
     logits = slopes[-len(coef) :, -len(coef) :].T @ coef
     logits[:, -1] += intercepts if len(coef) > 1 else np.diff(intercepts)
     return logits

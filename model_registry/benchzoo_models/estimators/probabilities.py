@@ -17,12 +17,17 @@ from numba import njit
 from scipy.special import softmax
 from sklearn.base import clone, is_classifier
 
-from benchzoo_models.estimators.base import Array, Classifier, generator, indicators
-from benchzoo_models.estimators.coupling import class_pairs, coupled
+from benchzoo_models.estimators.base import Array, Classifier, Weighted, generator, indicators
+from benchzoo_models.estimators.case_weights import total_weight, weighted, weights_of
+from benchzoo_models.estimators.coupling import coupled, weighted_pairs
 from benchzoo_models.estimators.solvers import cholesky
+from benchzoo_models.weights import accepts, weight_parameters
 
 # A slope and an intercept from this many rows add about a thousandth to the Brier score.
 _ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 1000, 300
+
+Scorer = Callable[[Array, Array, Array, Array | None], Array]
+"""Fits to X and y, and scores new rows. The weights of X's rows come last."""
 
 
 class Calibration(NamedTuple):
@@ -38,7 +43,11 @@ class Calibration(NamedTuple):
 
 
 def calibrate(
-    scores: Array, codes: Array, rivals: int = 1, fitted: Array | None = None
+    scores: Array,
+    codes: Array,
+    rivals: int = 1,
+    fitted: Array | None = None,
+    weights: Array | None = None,
 ) -> Calibration:
     """Fit to scores that are rows × classes or, for two classes, one per row for class 1.
 
@@ -50,47 +59,56 @@ def calibrate(
     """
     scores = _per_class(scores)
     k = scores.shape[1]
-    doubt = 1 / (rivals * (np.bincount(codes)[codes] + 2))[:, None]
+    doubt = 1 / (rivals * (np.bincount(codes, weights)[codes] + 2))[:, None]
     is_own = np.eye(k, dtype=bool)[codes]
     if k == 2:
-        slope, intercepts, _ = _one_slope(scores, np.where(is_own, 1 - doubt, doubt))
+        slope, intercepts, _ = _one_slope(scores, np.where(is_own, 1 - doubt, doubt), weights)
         return Calibration(slope * np.eye(k), intercepts)
-    mixing, offsets = _discriminants(scores if fitted is None else fitted, is_own)
+    mixing, offsets = _discriminants(scores if fitted is None else fitted, is_own, weights)
     mixed = scores @ mixing
     # Doubt in favour of a class that is far away would flatten the slope for all.
     confusions = softmax(np.where(is_own, -np.inf, mixed + offsets), axis=1)
     targets = np.where(is_own, 1 - doubt, doubt * np.maximum(confusions, 1e-12))
-    slope, intercepts, loss = _one_slope(scores, targets)
+    slope, intercepts, loss = _one_slope(scores, targets, weights)
     if slope > 0:
-        mixed_slope, mixed_intercepts, mixed_loss = _one_slope(mixed, targets)
+        mixed_slope, mixed_intercepts, mixed_loss = _one_slope(mixed, targets, weights)
         # Akaike's criterion.
         if mixed_loss + (k - 1) ** 2 < loss:
             return Calibration(mixed_slope * mixing, mixed_intercepts)
     return Calibration(slope * np.eye(k), intercepts)
 
 
-def _one_slope(scores: Array, targets: Array) -> tuple[float, Array, float]:
+def _one_slope(scores: Array, targets: Array, weights: Array | None) -> tuple[float, Array, float]:
     """The slope, the intercepts and their loss."""
-    log_shares = np.log(targets.mean(axis=0))
-    centre = scores.mean(axis=0)
-    spread = float(np.std(scores - centre))
+    log_shares = np.log(_mean(targets, weights))
+    centre = _mean(scores, weights)
+    spread = float(np.sqrt(_mean((scores - centre) ** 2, weights).mean()))
     if spread > 1e-10 * np.abs(centre).max():
-        point, loss = _newton((scores - centre) / spread, targets, log_shares)
+        counts = weighted(np.ones(len(scores)), weights)
+        point, loss = _newton((scores - centre) / spread, targets, counts, log_shares)
         # Held-out scores of a model that learned nothing slope downwards; that is no signal.
         if (slope := point[0] / spread) > 0:
             return slope, point[1:] - slope * centre, loss
     return 0.0, log_shares, np.inf
 
 
-def _discriminants(scores: Array, is_own: Array) -> tuple[Array, Array]:
+def _mean(rows: Array, weights: Array | None) -> Array:
+    return rows.mean(axis=0) if weights is None else weights @ rows / weights.sum()
+
+
+def _discriminants(scores: Array, is_own: Array, weights: Array | None) -> tuple[Array, Array]:
     """A linear discriminant analysis of the scores: slopes (scores × classes) and intercepts."""
-    centre = scores.mean(axis=0)
+    centre = _mean(scores, weights)
     centred = scores - centre
-    means = is_own.T @ centred / np.maximum(is_own.sum(axis=0), 1)[:, None]
+    members = weighted(is_own.T, weights)
+    sizes = members.sum(axis=1)
+    means = members @ centred / np.where(sizes, sizes, 1)[:, None]
     within = centred - is_own @ means
     # Scores that sum to a constant have a singular covariance.
-    ridge = (1e-5 * np.vdot(centred, centred) / len(means) or 1.0) * np.eye(len(means))
-    slopes = len(scores) * np.linalg.solve(within.T @ within + ridge, means.T)
+    squares = np.vdot(weighted(centred.T, weights).T, centred)
+    ridge = (1e-5 * squares / len(means) or 1.0) * np.eye(len(means))
+    scatter = weighted(within.T, weights) @ within + ridge
+    slopes = total_weight(scores, weights) * np.linalg.solve(scatter, means.T)
     return slopes, -np.vecdot(centre + means / 2, slopes.T)
 
 
@@ -102,58 +120,63 @@ def _per_class(scores: Array) -> Array:
 
 
 @njit(cache=True)
-def _newton(scores: Array, targets: Array, log_shares: Array) -> tuple[Array, float]:
-    size = len(log_shares) + 1
+def _newton(
+    scores: Array, targets: Array, weights: Array, log_shares: Array
+) -> tuple[Array, float]:
+    size, total = len(log_shares) + 1, np.sum(weights)
     point, factor, members = np.zeros(size), np.empty((size, size)), np.empty(size, np.int64)
     for c in range(1, size):
         point[c] = log_shares[c - 1]
-    loss, gradient, hessian = _derivatives(point, scores, targets)
+    loss, gradient, hessian = _derivatives(point, scores, targets, weights)
     for _ in range(50):
         step = gradient.copy()
         for j in range(size):
-            cholesky.append(factor, members, j, hessian[j], j, 1e-9 * len(scores))
+            cholesky.append(factor, members, j, hessian[j], j, 1e-9 * total)
         cholesky.solve(factor, size, step)
-        if np.sum(gradient * step) < 1e-10 * len(scores):
+        if np.sum(gradient * step) < 1e-10 * total:
             return point - step, loss
-        attempt = _derivatives(point - step, scores, targets)
+        attempt = _derivatives(point - step, scores, targets, weights)
         for _ in range(30):
             if attempt[0] <= loss:
                 break
             step /= 2
-            attempt = _derivatives(point - step, scores, targets)
+            attempt = _derivatives(point - step, scores, targets, weights)
         point = point - step
         loss, gradient, hessian = attempt
     return point, loss
 
 
 @njit(cache=True)
-def _derivatives(point: Array, scores: Array, targets: Array) -> tuple[float, Array, Array]:
+def _derivatives(
+    point: Array, scores: Array, targets: Array, weights: Array
+) -> tuple[float, Array, Array]:
     n_rows, k = scores.shape
     loss, gradient, hessian = 0.0, np.zeros(k + 1), np.zeros((k + 1, k + 1))
     p = np.empty(k)
     for i in range(n_rows):
-        top, total, mean_score = -np.inf, 0.0, 0.0
+        top, total, mean_score, weight = -np.inf, 0.0, 0.0, weights[i]
         for c in range(k):
             p[c] = point[0] * scores[i, c] + point[c + 1]
-            loss -= targets[i, c] * p[c]
+            loss -= weight * targets[i, c] * p[c]
             top = max(top, p[c])
         for c in range(k):
             p[c] = np.exp(p[c] - top)
             total += p[c]
-        loss += top + np.log(total)
+        loss += weight * (top + np.log(total))
         for c in range(k):
             p[c] /= total
             mean_score += p[c] * scores[i, c]
         for c in range(k):
             offset = scores[i, c] - mean_score
-            gradient[0] += (p[c] - targets[i, c]) * scores[i, c]
-            gradient[c + 1] += p[c] - targets[i, c]
-            hessian[0, 0] += p[c] * offset * offset
-            hessian[0, c + 1] += p[c] * offset
-            hessian[c + 1, 0] += p[c] * offset
-            hessian[c + 1, c + 1] += p[c]
+            error, mass = weight * (p[c] - targets[i, c]), weight * p[c]
+            gradient[0] += error * scores[i, c]
+            gradient[c + 1] += error
+            hessian[0, 0] += mass * offset * offset
+            hessian[0, c + 1] += mass * offset
+            hessian[c + 1, 0] += mass * offset
+            hessian[c + 1, c + 1] += mass
             for d in range(k):
-                hessian[c + 1, d + 1] -= p[c] * p[d]
+                hessian[c + 1, d + 1] -= mass * p[d]
     return loss, gradient, hessian
 
 
@@ -169,27 +192,29 @@ def class_codes(targets: Array) -> Array:
 
 
 def held_out_scores(
-    X: Array, y: Array, scores: Callable[[Array, Array, Array], Array], folds: int, order: Array
-) -> tuple[Array, Array]:
-    """Each stratified fold's `scores(X, y, X_new)` from the other folds, and the rows' classes.
+    X: Array, y: Array, scores: Scorer, folds: int, order: Array, weights: Array | None = None
+) -> tuple[Array, Array, Array | None]:
+    """Each stratified fold's scores from the other folds, with those rows' classes and weights.
 
-    The rows are dealt out in `order`. The last folds are left unscored if the first give enough.
+    The rows are dealt out in `order`, each whole whatever it weighs. The last folds are left
+    unscored if the first give enough.
     """
     fold = np.empty(len(y), dtype=np.int64)
     fold[order[np.argsort(y[order], kind="stable")]] = np.arange(len(y)) % folds
     # The only row of a class must be in every training set.
     alone = np.bincount(y)[y] == 1
-    parts, codes = [], y[:0]
+    parts, scored = [], order[:0]
     for held in (fold == f for f in np.unique(fold)):
-        parts.append(scores(X[~held | alone], y[~held | alone], X[held]))
-        codes = np.append(codes, y[held])
-        rarest = np.bincount(codes, minlength=y.max() + 1).min()
-        if len(codes) >= _ENOUGH_ROWS and rarest >= _ENOUGH_OF_A_CLASS:
+        known = ~held | alone
+        parts.append(scores(X[known], y[known], X[held], weights_of(known, weights)))
+        scored = np.append(scored, np.flatnonzero(held))
+        rarest = np.bincount(y[scored], minlength=y.max() + 1).min()
+        if len(scored) >= _ENOUGH_ROWS and rarest >= _ENOUGH_OF_A_CLASS:
             break
-    return np.concatenate(parts), codes
+    return np.concatenate(parts), y[scored], weights_of(scored, weights)
 
 
-class ScoreClassifier(Classifier):
+class ScoreClassifier(Weighted, Classifier):
     """A classifier with probabilities, from a regressor or from a classifier's margin.
 
     A regressor is fitted to each pair of classes as 0 and 1, and the pairs' probabilities are
@@ -197,7 +222,7 @@ class ScoreClassifier(Classifier):
     Platt's targets, which would otherwise add up over many classes. The scores that set the
     probabilities come from `folds` inner folds, or from the training fit when `folds` is 0, which
     suits only models too stiff to fit noise. Inner folds stop once they have scored 1,000 rows and
-    300 of each class.
+    300 of each class. It takes case weights if `estimator` does.
     """
 
     def __init__(self, estimator: Any, folds: int = 3, random_state: Any = None) -> None:
@@ -205,8 +230,17 @@ class ScoreClassifier(Classifier):
         self.folds = folds
         self.random_state = random_state
 
-    def _fit(self, X: Array, y: Array) -> None:
-        parts = [(X, y)] if is_classifier(self.estimator) else class_pairs(X, y)
+    @property
+    def takes_weights(self) -> bool:
+        path = getattr(self.estimator, "predict_path", None)
+        on_path = path is None or accepts(path, "sample_weight")
+        return on_path and bool(weight_parameters(self.estimator))
+
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        if weights is not None and not weight_parameters(self.estimator):
+            raise ValueError(f"{type(self.estimator).__name__} does not take sample_weight")
+        whole = [(X, y, weights)]
+        parts = whole if is_classifier(self.estimator) else weighted_pairs(X, y, weights)
         rivals = 1 if is_classifier(self.estimator) else y.max()
         fits = [self._fit_part(*part, rivals) for part in parts]
         self.estimators_, self.calibrations_ = zip(*fits, strict=True)
@@ -215,42 +249,68 @@ class ScoreClassifier(Classifier):
         parts = zip(self.estimators_, self.calibrations_, strict=True)
         return coupled([calibration.probabilities(_scores(fit, X)) for fit, calibration in parts])
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[Any]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[Any],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Probabilities along the path of a regressor that has `predict_path`."""
-        paths = [self._pair_path(*pair, y.max(), X_new, values) for pair in class_pairs(X, y)]
+        parts = weighted_pairs(X, y, sample_weight)
+        paths = [self._pair_path(*pair, y.max(), X_new, values) for pair in parts]
         return np.array([coupled(pairs) for pairs in zip(*paths, strict=True)])
 
-    def _fit_part(self, X: Array, y: Array, rivals: int) -> tuple[Any, Calibration]:
-        def fit(X: Array, y: Array) -> Any:
-            return clone(self.estimator).fit(X, y if is_classifier(self.estimator) else 1.0 * y)
+    def _fit_part(
+        self, X: Array, y: Array, weights: Array | None, rivals: int
+    ) -> tuple[Any, Calibration]:
+        names = [] if weights is None else weight_parameters(self.estimator)
 
-        fitted = fit(X, y)
+        def fit(X: Array, y: Array, weights: Array | None) -> Any:
+            target = y if is_classifier(self.estimator) else 1.0 * y
+            return clone(self.estimator).fit(X, target, **dict.fromkeys(names, weights))
+
+        def scores(X: Array, y: Array, new: Array, weights: Array | None) -> Array:
+            return _scores(fit(X, y, weights), new)
+
+        fitted = fit(X, y, weights)
         if self.folds:
-            known, codes = self._held_out(X, y, lambda X, y, new: _scores(fit(X, y), new))
+            known, codes, weights = self._held_out(X, y, scores, weights)
         else:
             known, codes = _scores(fitted, X), y
-        return fitted, calibrate(known, codes, rivals)
+        return fitted, calibrate(known, codes, rivals, weights=weights)
 
     def _pair_path(
-        self, X: Array, y: Array, rivals: int, X_new: Array, values: Sequence[Any]
+        self,
+        X: Array,
+        y: Array,
+        weights: Array | None,
+        rivals: int,
+        X_new: Array,
+        values: Sequence[Any],
     ) -> list[Array]:
-        def scores(X: Array, y: Array, new: Array) -> Array:
-            return np.transpose(deepcopy(self.estimator).predict_path(X, 1.0 * y, new, values))
+        def scores(X: Array, y: Array, new: Array, weights: Array | None) -> Array:
+            named = {} if weights is None else {"sample_weight": weights}
+            path = deepcopy(self.estimator).predict_path(X, 1.0 * y, new, values, **named)
+            return np.transpose(path)
 
         if self.folds:
-            (known, codes), new = self._held_out(X, y, scores), scores(X, y, X_new)
+            new = scores(X, y, X_new, weights)
+            known, codes, weights = self._held_out(X, y, scores, weights)
         else:
-            (known, new), codes = np.split(scores(X, y, np.vstack([X, X_new])), [len(X)]), y
+            both = scores(X, y, np.vstack([X, X_new]), weights)
+            (known, new), codes = np.split(both, [len(X)]), y
         return [
-            calibrate(known[:, v], codes, rivals).probabilities(new[:, v])
+            calibrate(known[:, v], codes, rivals, weights=weights).probabilities(new[:, v])
             for v in range(len(values))
         ]
 
     def _held_out(
-        self, X: Array, y: Array, scores: Callable[[Array, Array, Array], Array]
-    ) -> tuple[Array, Array]:
+        self, X: Array, y: Array, scores: Scorer, weights: Array | None
+    ) -> tuple[Array, Array, Array | None]:
         shuffled = generator(self.random_state).permutation(len(y))
-        return held_out_scores(X, y, scores, self.folds, shuffled)
+        return held_out_scores(X, y, scores, self.folds, shuffled, weights)
 
 
 def _scores(fitted: Any, X: Array) -> Array:

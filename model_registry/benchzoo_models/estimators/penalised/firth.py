@@ -5,6 +5,7 @@ from scipy.linalg import solve_triangular
 from sklearn.utils import Tags
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import weighted
 from benchzoo_models.estimators.linear import LinearClassifier
 from benchzoo_models.estimators.one_fit import OneFit
 from benchzoo_models.estimators.solvers.algebra import factorise, solve
@@ -25,17 +26,19 @@ class FirthClassifier(OneFit, LinearClassifier):
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
         if len(likelihood.targets) > 1:
             raise ValueError("Only binary classification is supported by Firth's regression.")
-        variances, axes = principal_axes(columns)
+        variances, axes = principal_axes(columns, likelihood.weights)
         axes = axes / np.sqrt(variances)[:, None]
         design = np.vstack([axes @ columns, np.ones(columns.shape[1])])
         coef = np.zeros(len(design))
         loss, gradient, factor = _penalised(coef, design, likelihood)
+        # The loss is a sum, so its rounding error grows with the weights.
+        slack = 1e-9 * max(likelihood.total / columns.shape[1], 1)
         for _ in range(_MOST_STEPS):
             step = solve(factor, gradient)
             if gradient @ step < _TOLERANCE * len(coef):
                 break
             step /= max(1.0, np.abs(step @ design).max() / 5)
-            while (attempt := _penalised(coef + step, design, likelihood))[0] > loss + 1e-9:
+            while (attempt := _penalised(coef + step, design, likelihood))[0] > loss + slack:
                 step /= 2
             coef, (loss, gradient, factor) = coef + step, attempt
         return from_axes(coef[None], axes)
@@ -52,10 +55,11 @@ def _penalised(coef: Array, design: Array, likelihood: Likelihood) -> tuple[floa
     That Hessian is the one of the likelihood in which each row gains its leverage as weight.
     """
     loss, (residuals,), (shares,) = likelihood.evaluate((coef @ design)[None])
-    weighted = design * np.sqrt(shares * (1 - shares))
-    factor = factorise(weighted @ weighted.T, 1e-12)
-    leverages = (solve_triangular(factor, weighted, lower=True) ** 2).sum(axis=0)
+    counts = weighted(np.ones(len(shares)), likelihood.weights)
+    scaled = design * np.sqrt(counts * shares * (1 - shares))
+    factor = factorise(scaled @ scaled.T, 1e-12)
+    leverages = (solve_triangular(factor, scaled, lower=True) ** 2).sum(axis=0)
     gradient = design @ (residuals + leverages * (0.5 - shares))
-    weighted *= np.sqrt(1 + leverages)
+    scaled *= np.sqrt(1 + leverages / counts)
     loss -= np.log(factor.diagonal()).sum()
-    return loss, gradient, factorise(weighted @ weighted.T, 1e-12)
+    return loss, gradient, factorise(scaled @ scaled.T, 1e-12)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import rooted
 from benchzoo_models.estimators.linear import COUNT, Limits, LinearRegressor
 from benchzoo_models.estimators.solvers import cholesky
 from benchzoo_models.estimators.solvers.cholesky import kernel
@@ -29,7 +30,8 @@ class LeastAngleRegressor(LinearRegressor):
 
     def _path(self, columns: Array, likelihood: Likelihood, values: Sequence[Any]) -> Array:
         n_steps = min(max(values), len(columns), columns.shape[1] - 1)
-        return _knots(columns, likelihood.targets[0], n_steps)[np.minimum(values, n_steps), None]
+        columns, target = (rooted(v, likelihood.weights) for v in (columns, likelihood.targets[0]))
+        return _knots(columns, target, n_steps)[np.minimum(values, n_steps), None]
 
 
 def _knots(columns: Array, target: Array, n_steps: int) -> Array:

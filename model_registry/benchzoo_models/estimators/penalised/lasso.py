@@ -55,7 +55,7 @@ class LassoPath(LinearPath):
 
 def separation_guard(solver: Solver) -> float:
     """A ridge that keeps unshrunk logistic coefficients finite: a normal prior with sd 10."""
-    return 0.0 if isinstance(solver.likelihood, Gaussian) else 0.01 / solver.design.shape[1]
+    return 0.0 if isinstance(solver.likelihood, Gaussian) else 0.01 / solver.likelihood.total
 
 
 class LassoRegressor(LassoPath, LinearRegressor):
@@ -146,14 +146,16 @@ class AdaptiveLassoClassifier(_AdaptiveLasso, LinearClassifier):
 
 
 class _QuadraticLasso(LassoPath):
-    def _coefficients(self, X: Array, y: Array, values: Sequence[Any]) -> tuple[Array, Array]:
-        self.centre_ = centre_and_scale(X)[0]
+    def _coefficients(
+        self, X: Array, y: Array, values: Sequence[Any], weights: Array | None = None
+    ) -> tuple[Array, Array]:
+        self.centre_ = centre_and_scale(X, weights)[0]
         pairs = np.column_stack(np.triu_indices(X.shape[1]))
         # The square of a column with two values is that column again.
         self.pairs_ = pairs[(pairs[:, 0] != pairs[:, 1]) | ~two_valued(X)[pairs[:, 0]]]
         # Two rare levels that never met in training have a tiny product, until a new row has both.
         self.reach_ = Reach.of(self._products(X), 0.5)
-        return super()._coefficients(X, y, values)
+        return super()._coefficients(X, y, values, weights)
 
     def closed_form(self: Any) -> Terms:
         terms = [Term((Factor(column),)) for column in range(len(self.centre_))]

@@ -29,9 +29,12 @@ class LogisticClassifier(LinearClassifier):
         self.penalty = penalty
 
     def _path(self, columns: Array, likelihood: Likelihood, values: Sequence[Any]) -> Array:
-        return ridge_path(columns, principal_axes(columns), likelihood, np.array(values))
+        spectrum = principal_axes(columns, likelihood.weights)
+        return ridge_path(columns, spectrum, likelihood, np.array(values))
 
 
-def fit_logistic(X: Array, codes: Array, penalty: float = _NEGLIGIBLE) -> tuple[Array, Array]:
+def fit_logistic(
+    X: Array, codes: Array, penalty: float = _NEGLIGIBLE, weights: Array | None = None
+) -> tuple[Array, Array]:
     """`LogisticClassifier`'s `coef_` and `intercept_`, without checking the arrays."""
-    return LogisticClassifier(penalty)._own_coefficients(X, codes)
+    return LogisticClassifier(penalty)._own_coefficients(X, codes, weights)

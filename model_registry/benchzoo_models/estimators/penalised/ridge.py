@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import weighted
 from benchzoo_models.estimators.linear import (
     NON_NEGATIVE,
     Limits,
@@ -27,7 +28,8 @@ def ridge_path(
     variances, axes = spectrum
     if isinstance(likelihood, Gaussian):
         path = np.zeros((len(penalties), 1, len(axes) + 1))
-        covariances = axes @ (columns @ likelihood.targets[0]) / columns.shape[1]
+        target = weighted(likelihood.targets[0], likelihood.weights)
+        covariances = axes @ (columns @ target) / likelihood.total
         path[:, 0, :-1] = covariances / (variances + penalties[:, None])
         return from_axes(path, axes)
     solver = solver_for(axes @ columns, likelihood)
@@ -40,11 +42,12 @@ def gcv_ridge(columns: Array, likelihood: Likelihood) -> Array:
 
     For classes the penalty is picked by least squares on the class indicators.
     """
-    variances, axes = spectrum = principal_axes(columns)
-    n_rows = columns.shape[1]
-    covariances = axes @ (columns @ likelihood.targets.T) / n_rows
+    variances, axes = spectrum = principal_axes(columns, likelihood.weights)
+    n_rows, targets = likelihood.total, weighted(likelihood.targets, likelihood.weights)
+    covariances = axes @ (columns @ targets.T) / n_rows
     explained = (covariances**2).sum(axis=1) / variances
-    unexplained = max(likelihood.targets.var(axis=1).sum() - explained.sum(), 0)
+    offsets = likelihood.targets - targets.sum(axis=1, keepdims=True) / n_rows
+    unexplained = max(np.vdot(targets, offsets) / n_rows - explained.sum(), 0)
     penalties = variances.max(initial=1) * np.logspace(1, -8, 28)
     shrinkage = penalties[:, None] / (variances + penalties[:, None])
     # Leaving at least one degree of freedom keeps the criterion from favouring interpolation.
@@ -62,7 +65,7 @@ class _Ridge(LinearPath):
         self.penalty_ratio = penalty_ratio
 
     def _path(self, columns: Array, likelihood: Likelihood, values: Sequence[Any]) -> Array:
-        spectrum = principal_axes(columns)
+        spectrum = principal_axes(columns, likelihood.weights)
         penalties = spectrum[0].max(initial=0) * likelihood.null_curvature * np.array(values)
         self.penalty_ = float(penalties[-1])
         return ridge_path(columns, spectrum, likelihood, penalties)
@@ -98,11 +101,11 @@ class TweedieRegressor(_Ridge, LinearRegressor):
         self.penalty_ratio = penalty_ratio
         self.power = power
 
-    def _likelihood(self, y: Array) -> Likelihood:
+    def _likelihood(self, y: Array, weights: Array | None = None) -> Likelihood:
         if y.min() < 0 or (self.power == 2 and y.min() == 0):
             kind = "positive" if self.power == 2 else "non-negative"
             raise ValueError(f"power={self.power} needs a {kind} target; y goes down to {y.min()}")
-        return Tweedie(y, self.power)
+        return Tweedie(y, self.power, weights)
 
     def _response(self, scores: Array) -> Array:
         # A far outlier must leave its squared error finite.

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import weighted
 from benchzoo_models.estimators.linear import (
     COUNT,
     SHARE,
@@ -29,11 +30,12 @@ class _PCR(LinearPath):
         self.scale = scale
 
     def _path(self, columns: Array, likelihood: Likelihood, values: Sequence[Any]) -> Array:
-        variances, axes = principal_axes(columns)
+        variances, axes = principal_axes(columns, likelihood.weights)
         whitening = axes[: max(values)] / np.sqrt(variances[: max(values), None])
         path = np.zeros((len(values), len(likelihood.targets), len(whitening) + 1))
         if isinstance(likelihood, Gaussian):
-            slopes = whitening @ (columns @ likelihood.targets[0]) / columns.shape[1]
+            target = weighted(likelihood.targets[0], likelihood.weights)
+            slopes = whitening @ (columns @ target) / likelihood.total
             path[:, 0, :-1] = slopes * (np.arange(len(slopes)) < np.array(values)[:, None])
             return from_axes(path, whitening)
         components = whitening @ columns
@@ -68,8 +70,8 @@ class _SupervisedPC(_PCR):
         self.scale = scale
 
     def _path(self, columns: Array, likelihood: Likelihood, values: Sequence[Any]) -> Array:
-        targets = likelihood.targets
-        squares = np.einsum("ij,ij->i", columns, columns)
+        targets = weighted(likelihood.targets, likelihood.weights)
+        squares = np.einsum("ij,ij->i", weighted(columns, likelihood.weights), columns)
         # In proportion to the squared correlation or, for classes, the correlation ratio.
         sizes = targets.sum(axis=1) if len(targets) > 1 else 1
         strength = ((columns @ targets.T) ** 2 / sizes).sum(axis=1) / np.where(squares, squares, 1)

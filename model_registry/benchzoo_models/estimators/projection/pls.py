@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import rooted
 from benchzoo_models.estimators.linear import COUNT, SHARE, Limits, LinearRegressor
 from benchzoo_models.estimators.solvers.cholesky import kernel
 from benchzoo_models.estimators.solvers.likelihoods import Likelihood
@@ -27,7 +28,8 @@ class PLSRegressor(LinearRegressor):
 
     def _path(self, columns: Array, likelihood: Likelihood, values: Sequence[Any]) -> Array:
         counts = np.minimum(values, min(columns.shape))
-        return self._by_count(columns, likelihood.targets[0], int(counts.max()))[counts, None]
+        columns, target = (rooted(v, likelihood.weights) for v in (columns, likelihood.targets[0]))
+        return self._by_count(columns, target, int(counts.max()))[counts, None]
 
     def _by_count(self, columns: Array, target: Array, n_components: int) -> Array:
         return _pls(columns, target, n_components)

@@ -1,11 +1,16 @@
-"""The losses that the solver minimises. Scores, targets and residuals are outputs × rows."""
+"""The losses that the solver minimises. Scores, targets and residuals are outputs × rows.
 
+A row's loss, residuals and curvature come multiplied by its case weight.
+"""
+
+from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, centre_and_scale, indicators
+from benchzoo_models.estimators.case_weights import total_weight, weighted
 from benchzoo_models.estimators.logits import prior_logits
 
 
@@ -26,7 +31,13 @@ class Likelihood:
     scale = 1.0
     """Scores in the target's own units are `centre + scale * score`."""
     null_curvature = 1.0
-    """A row's second derivative in the model without columns."""
+    """A row's second derivative in the model without columns, at a weight of 1."""
+    weights: Array | None = None
+
+    @cached_property
+    def total(self) -> float:
+        """How many rows the weights stand for."""
+        return total_weight(self.targets.T, self.weights)
 
     def evaluate(self, scores: Array) -> Evaluation:
         raise NotImplementedError
@@ -39,27 +50,30 @@ class Likelihood:
 class Gaussian(Likelihood):
     """Half the squared error of the standardised target."""
 
-    def __init__(self, y: Array) -> None:
-        self.centre, self.scale = map(float, centre_and_scale(y))
+    def __init__(self, y: Array, weights: Array | None = None) -> None:
+        self.weights = weights
+        self.centre, self.scale = map(float, centre_and_scale(y, weights))
         self.targets = (y[None] - self.centre) / self.scale
         self.null_scores = np.zeros(1)
 
     def evaluate(self, scores: Array) -> Evaluation:
         residuals = self.targets - scores
-        return Evaluation(float(np.vdot(residuals, residuals)) / 2, residuals, scores)
+        pulls = weighted(residuals, self.weights)
+        return Evaluation(float(np.vdot(pulls, residuals)) / 2, pulls, scores)
 
     def curvature(self, state: Array, first: int, second: int) -> Array:
-        return np.ones(state.shape[1])
+        return weighted(np.ones(state.shape[1]), self.weights)
 
 
 class Logistic(Likelihood):
     """Binomial with one output for two classes, otherwise multinomial with one per class."""
 
-    def __init__(self, codes: Array) -> None:
+    def __init__(self, codes: Array, weights: Array | None = None) -> None:
+        self.weights = weights
         self.targets = np.ascontiguousarray(indicators(codes).T)
-        shares = self.targets.mean(axis=1)
+        shares = np.bincount(codes, weights) / self.total
         self.null_curvature = float(np.mean(shares * (1 - shares)))
-        self.null_scores = prior_logits(codes)
+        self.null_scores = prior_logits(codes, weights)
         if len(shares) == 2:
             self.targets = self.targets[1:]
 
@@ -73,18 +87,20 @@ class Logistic(Likelihood):
             odds = np.exp(scores - top)
             total = odds.sum(axis=0)
         means = odds / total
-        loss = (top + np.log(total)).sum() - np.vdot(self.targets, scores)
-        return Evaluation(float(loss), self.targets - means, means)
+        loss = weighted(top + np.log(total), self.weights).sum()
+        loss -= np.vdot(weighted(self.targets, self.weights), scores)
+        return Evaluation(float(loss), weighted(self.targets - means, self.weights), means)
 
     def curvature(self, state: Array, first: int, second: int) -> Array:
-        return state[first] * ((first == second) - state[second])
+        return weighted(state[first] * ((first == second) - state[second]), self.weights)
 
 
 class Tweedie(Likelihood):
     """Log link, and variance proportional to `mean ** power`, for the target over its mean."""
 
-    def __init__(self, y: Array, power: float) -> None:
-        mean = y.mean() or np.finfo(float).tiny
+    def __init__(self, y: Array, power: float, weights: Array | None = None) -> None:
+        self.weights = weights
+        mean = np.average(y, weights=weights) or np.finfo(float).tiny
         self.centre, self.power = float(np.log(mean)), power
         self.targets = y[None] / mean
         self.null_scores = np.zeros(1)
@@ -92,13 +108,14 @@ class Tweedie(Likelihood):
     def evaluate(self, scores: Array) -> Evaluation:
         low, high = 1 - self.power, 2 - self.power
         falling, rising = _box_cox(scores, low), _box_cox(scores, high)
-        loss = rising.sum() - np.vdot(self.targets, falling)
+        loss = weighted(rising, self.weights).sum()
+        loss -= np.vdot(weighted(self.targets, self.weights), falling)
         observed, expected = self.targets * (1 + low * falling), 1 + high * rising
         curvatures = np.maximum(high * expected - low * observed, 0)
-        return Evaluation(float(loss), observed - expected, curvatures)
+        return Evaluation(float(loss), weighted(observed - expected, self.weights), curvatures)
 
     def curvature(self, state: Array, first: int, second: int) -> Array:
-        return state[0]
+        return weighted(state[0], self.weights)
 
 
 def _box_cox(logs: Array, exponent: float) -> Array:

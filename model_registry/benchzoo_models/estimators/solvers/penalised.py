@@ -1,6 +1,7 @@
 """Minimise `mean loss + Σ l1·|b| + l2·Σ b²/2` for one penalty after another, from warm starts.
 
 Coefficients are outputs × (columns + 1). The last of each row is an unpenalised intercept.
+The mean is by the likelihood's case weights, and the columns are centred by them too.
 """
 
 import warnings
@@ -11,6 +12,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import rooted
 from benchzoo_models.estimators.solvers.cholesky import kernel
 from benchzoo_models.estimators.solvers.likelihoods import Gaussian, Likelihood
 from benchzoo_models.estimators.solvers.quadratic import Quadratic, violation
@@ -48,7 +50,7 @@ class Solver:
         raise NotImplementedError
 
     def _pull(self, residuals: Array) -> Array:
-        return residuals @ self.design.T / self.design.shape[1]
+        return residuals @ self.design.T / self.likelihood.total
 
 
 def solver_for(columns: Array, likelihood: Likelihood) -> Solver:
@@ -62,7 +64,8 @@ class _GramSolver(Solver):
 
     def __init__(self, columns: Array, likelihood: Likelihood) -> None:
         super().__init__(columns, likelihood)
-        self._quadratic = Quadratic(self.design @ self.design.T / self.design.shape[1])
+        design = rooted(self.design, likelihood.weights)
+        self._quadratic = Quadratic(design @ design.T / design.shape[1])
 
     def _solve(self, coef: Array, l1: Array, l2: Array) -> Array:
         pull = self.null_pull[0] - self._quadratic.hessian @ coef
@@ -119,7 +122,7 @@ class _NewtonSolver(Solver):
         loss, residuals, state = self.likelihood.evaluate(
             coef.reshape(self.null.shape) @ self.design
         )
-        return _Point(coef, loss / self.design.shape[1], self._pull(residuals).ravel(), state)
+        return _Point(coef, loss / self.likelihood.total, self._pull(residuals).ravel(), state)
 
     def _step(self, l1: Array, l2: Array, tolerance: float) -> None:
         old, working = self._point, self._working
@@ -138,7 +141,7 @@ class _NewtonSolver(Solver):
         outputs, variables = np.divmod(self._working, len(self.design))
         edges = np.searchsorted(outputs, np.arange(len(self.null) + 1))
         if len(self.null) > 2 and len(variables) > _MANY and self._may_thin:
-            return _pairwise_hessian(self.design, self._point.state, variables, edges)
+            return _pairwise_hessian(self, self._point.state, variables, edges)
         hessian = np.empty((len(variables), len(variables)))
         for first, second in combinations_with_replacement(range(len(self.null)), 2):
             a, b = slice(*edges[first : first + 2]), slice(*edges[second : second + 2])
@@ -152,30 +155,31 @@ class _NewtonSolver(Solver):
                 left *= weights
                 hessian[a, b] = left @ self.design[variables[b]].T
                 hessian[b, a] = hessian[a, b].T
-        hessian /= self.design.shape[1]
+        hessian /= self.likelihood.total
         return hessian
 
 
-def _pairwise_hessian(design: Array, shares: Array, variables: Array, edges: Array) -> Array:
+def _pairwise_hessian(solver: Solver, shares: Array, variables: Array, edges: Array) -> Array:
     """Nearly the multinomial's Hessian, as a sum over pairs of classes.
 
     A row weighs on a pair by the product of its two probabilities, which is small for most rows.
     Those rows are thinned out, and the ones left stand for them. Each pair's term stays positive
     semi-definite, and the gradient stays exact, so the minimum does not move.
     """
+    design, likelihood = solver.design, solver.likelihood
     hessian, rows = np.zeros((len(variables), len(variables))), design.T.copy()
     for first, second in combinations(range(len(shares)), 2):
         a, b = slice(*edges[first : first + 2]), slice(*edges[second : second + 2])
         used, places = np.unique(np.append(variables[a], variables[b]), return_inverse=True)
         left, right = np.split(places, [a.stop - a.start])
-        weights = shares[first] * shares[second]
+        weights = -likelihood.curvature(shares, first, second)
         quantum = weights.sum() / max(_TYPICAL_SHARE * len(weights), 4 * len(used)) + 1e-300
         # Systematic sampling: a light row is kept whenever the running total passes a quantum.
         passes = np.diff(np.cumsum(np.minimum(weights / quantum, 1)) // 1, prepend=0)
         kept = np.flatnonzero(passes)
         part = rows[kept] if len(used) == len(design) else rows[kept].take(used, axis=1)
         part *= np.sqrt(np.maximum(weights[kept], quantum))[:, None]
-        products = part.T @ part / len(rows)
+        products = part.T @ part / likelihood.total
         hessian[a, a] += products[left].take(left, axis=1)
         hessian[b, b] += products[right].take(right, axis=1)
         hessian[a, b] = -products[left].take(right, axis=1)

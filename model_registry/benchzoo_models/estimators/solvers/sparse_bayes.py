@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array, centre_and_scale
+from benchzoo_models.estimators.case_weights import total_weight, weighted
 from benchzoo_models.estimators.solvers.algebra import factorise, invert_factor
 from benchzoo_models.estimators.solvers.laplace import log_odds, posterior_mode, working_weights
 
@@ -27,16 +28,17 @@ class SparseFit(NamedTuple):
     intercept: float
 
 
-def fit_normal(design: Array, y: Array) -> tuple[SparseFit, float]:
+def fit_normal(design: Array, y: Array, weights: Array | None = None) -> tuple[SparseFit, float]:
     """A regression, and its noise variance. The intercept has a flat prior."""
-    search, (mean, scale) = _Search(design), centre_and_scale(y)
-    target, ones = (y - mean) / scale, np.ones(len(y))
-    projections, noise = search.basis @ target, 0.1
+    search, (mean, scale) = _Search(design, weights), centre_and_scale(y, weights)
+    target, counts = (y - mean) / scale, weighted(np.ones(len(y)), weights)
+    projections, noise = search.basis @ (counts * target), 0.1
     for run in range(_MOST_RUNS):
-        n_steps = search.run(ones / noise, search.lengths / noise, projections / noise)
-        weights, determined = search.posterior()
-        residuals = target - weights @ search.basis[search.columns]
-        renewed = max(residuals @ residuals / max(len(y) - 1 - determined, 1e-3), 1e-6)
+        n_steps = search.run(counts / noise, search.lengths / noise, projections / noise)
+        coef, determined = search.posterior()
+        residuals = target - coef @ search.basis[search.columns]
+        freedom = max(search.total - 1 - determined, 1e-3)
+        renewed = max(counts * residuals @ residuals / freedom, 1e-6)
         if not n_steps and abs(np.log(renewed / noise)) < 0.01:
             break
         if run < 3:
@@ -44,17 +46,17 @@ def fit_normal(design: Array, y: Array) -> tuple[SparseFit, float]:
             renewed = min(renewed, noise)
         search.products[: search.size] *= noise / renewed
         noise = renewed
-    return search.result(scale * weights, float(mean)), float(noise * scale**2)
+    return search.result(scale * coef, float(mean)), float(noise * scale**2)
 
 
-def fit_logistic(design: Array, target: Array) -> SparseFit:
+def fit_logistic(design: Array, target: Array, weights: Array | None = None) -> SparseFit:
     """Log odds for a 0/1 target. The intercept has a nearly flat prior."""
-    search = _Search(design)
-    squares, point = search.basis**2, np.array([log_odds(target)])
+    search = _Search(design, weights)
+    squares, point = search.basis**2, np.array([log_odds(target, weights)])
     active = np.ones((len(target), 1))
     for _ in range(_MOST_RUNS // 4):
         latent = active @ point
-        residuals, curvatures = working_weights(latent, target)
+        residuals, curvatures = working_weights(latent, target, weights)
         # Weighted centring integrates the intercept out of the working regression.
         share = curvatures / curvatures.sum()
         working = curvatures * (latent - share @ latent) + residuals - share * residuals.sum()
@@ -64,23 +66,26 @@ def fit_logistic(design: Array, target: Array) -> SparseFit:
         if not search.run(curvatures, lengths, search.basis @ working):
             break
         active = np.column_stack([np.ones(len(target)), search.basis[search.columns].T])
-        weights = search.posterior()[0]
-        start = np.array([share @ (latent - active[:, 1:] @ weights), *weights])
+        coef = search.posterior()[0]
+        start = np.array([share @ (latent - active[:, 1:] @ coef), *coef])
         precisions = np.array([1e-6, *search.precisions[: search.size]])
-        point = posterior_mode(active, target, precisions, start)
+        point = posterior_mode(active, target, precisions, start, weights)
     return search.result(point[1:], point[0])
 
 
 class _Search:
     """The chosen basis functions, in the first `size` places of each buffer."""
 
-    def __init__(self, design: Array) -> None:
-        self.centre, self.scale = centre_and_scale(design)
-        self.scale *= np.sqrt(len(design))
+    def __init__(self, design: Array, weights: Array | None) -> None:
+        self.centre, self.scale = centre_and_scale(design, weights)
+        self.total = total_weight(design, weights)
+        self.scale *= np.sqrt(self.total)
         self.basis = np.subtract(design.T, self.centre[:, None], order="C")
         self.basis /= self.scale[:, None]
-        self.lengths = np.einsum("ij,ij->i", self.basis, self.basis)
-        self.size, capacity = 0, min(design.shape)
+        self.lengths = np.einsum("ij,ij->i", weighted(self.basis, weights), self.basis)
+        # A search can pass through more functions than there are distinct rows, but not many more.
+        most = int(np.clip(self.total, len(design), 2 * len(design)))
+        self.size, capacity = 0, min(most, design.shape[1])
         self.chosen, self.precisions = np.zeros(capacity, np.int64), np.zeros(capacity)
         self.products = np.empty((capacity, len(self.basis)))
         self.covariance = np.empty((capacity, capacity))
@@ -207,13 +212,13 @@ def _best_step(
 @njit(cache=True)
 def _weighted_products(basis: Array, row_weights: Array, column: int, out: Array) -> None:
     """Weighted covariances, unnormalised, of one function with all of them."""
-    total, mean, weighted = 0.0, 0.0, np.zeros(len(row_weights))
+    total, mean, offsets = 0.0, 0.0, np.zeros(len(row_weights))
     for i in range(len(row_weights)):
         total += row_weights[i]
         mean += row_weights[i] * basis[column, i]
     for i in range(len(row_weights)):
-        weighted[i] = row_weights[i] * (basis[column, i] - mean / total)
-    np.dot(basis, weighted, out)
+        offsets[i] = row_weights[i] * (basis[column, i] - mean / total)
+    np.dot(basis, offsets, out)
 
 
 @njit(cache=True)

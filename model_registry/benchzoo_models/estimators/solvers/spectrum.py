@@ -4,14 +4,16 @@ import numpy as np
 
 from benchzoo_models.estimators import memo
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import rooted
 
 
 @memo.shared
-def principal_axes(columns: Array) -> tuple[Array, Array]:
+def principal_axes(columns: Array, weights: Array | None = None) -> tuple[Array, Array]:
     """Variances, largest first, and unit axes (axes × columns) of centred columns × rows.
 
     Axes whose variance is lost in rounding are left out.
     """
+    columns = rooted(columns, weights)
     n_columns, n_rows = columns.shape
     wide = n_columns > n_rows
     squares, vectors = np.linalg.eigh(columns.T @ columns if wide else columns @ columns.T)
