@@ -57,20 +57,20 @@ class PathEstimator(BaseEstimator):
                 if not (float(value) > 0 or (zero_allowed and value == 0)):
                     wanted = "zero or more" if zero_allowed else "positive"
                     raise ValueError(f"{name} must be {wanted}, not {value}")
-        self.centre_, self.scale_ = _input_scales(X)
+        self.centre_, self.scale_ = input_scales(X)
         self._learn((X - self.centre_) / self.scale_, self._encode(y), values)
 
     def _predictions(self, X: Array) -> Array:
         return self._decode(self._outputs((X - self.centre_) / self.scale_))
 
 
-def _input_scales(X: Array) -> tuple[Array, Array]:
+def input_scales(X: Array, weights: Array | None = None) -> tuple[Array, Array]:
     """Standardise, but give a two-valued column a step of 1: a rare level must not dominate.
 
     A constant column taught the model nothing, so new values in it are scaled to zero.
     """
     low, high = X.min(axis=0), X.max(axis=0)
-    centre, spread = centre_and_scale(X)
+    centre, spread = centre_and_scale(X, weights)
     return centre, np.where(low == high, np.inf, np.where(two_valued(X), high - low, spread))
 
 

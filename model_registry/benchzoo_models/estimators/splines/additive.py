@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, centre_and_scale
+from benchzoo_models.estimators.case_weights import rooted
 from benchzoo_models.estimators.memo import shared
 from benchzoo_models.estimators.splines.reach import Reach
 
@@ -15,8 +16,8 @@ _MARGIN = 0.5
 class AdditiveBasis(NamedTuple):
     """A block of features per column: its straight line, then ever rougher curves.
 
-    On the training rows a block's features have mean 0 and mean square 1 and are orthogonal, and
-    ∫f″² is the sum of roughness × coefficient² (Demmler and Reinsch 1975).
+    On the weighted training rows a block's features have mean 0 and mean square 1 and are
+    orthogonal, and ∫f″² is the sum of roughness × coefficient² (Demmler and Reinsch 1975).
     """
 
     reach: Reach
@@ -39,11 +40,11 @@ class AdditiveBasis(NamedTuple):
 
 
 @shared
-def additive_basis(X: Array, n_knots: int) -> AdditiveBasis:
+def additive_basis(X: Array, n_knots: int, weights: Array | None = None) -> AdditiveBasis:
     """Knots lie at quantiles of a column's distinct values. Two values give a straight line."""
     if n_knots < 3:
         raise ValueError(f"n_knots must be 3 or more, not {n_knots}")
-    centre, scale = centre_and_scale(X)
+    centre, scale = centre_and_scale(X, weights)
     curves, blocks = [], []
     for j, column in enumerate(np.ascontiguousarray(((X - centre) / scale).T)):
         # Values that differ only by rounding would make knots that cannot be told apart.
@@ -52,7 +53,7 @@ def additive_basis(X: Array, n_knots: int) -> AdditiveBasis:
         if len(distinct) > 2:
             ranks = np.linspace(0, len(distinct) - 1, min(n_knots, len(distinct)))
             knots = distinct[ranks.round().astype(int)]
-            rotation, roughness = _curves(column, knots)
+            rotation, roughness = _curves(column, knots, weights)
             curves.append((j, knots, rotation))
         blocks.append(np.append(0.0, roughness))
     starts = np.cumsum([0, *map(len, blocks)])
@@ -69,14 +70,14 @@ def _truncated_powers(column: Array, knots: Array) -> Array:
     return powers
 
 
-def _curves(column: Array, knots: Array) -> tuple[Array, Array]:
+def _curves(column: Array, knots: Array, weights: Array | None) -> tuple[Array, Array]:
     gaps = np.diff(knots)
     # Row k is the spline whose second derivative is 1 at inner knot k and 0 at the others.
     rotation: Array = np.zeros((len(knots) - 2, len(knots) + 2))
     rotation[:, 2:] = np.diff(np.diff(np.eye(len(knots)), axis=0) / gaps[:, None], axis=0) / 6
     beside = np.diag(gaps[1:-1] / 6, 1)
     penalty = np.diag((gaps[:-1] + gaps[1:]) / 3) + beside + beside.T
-    powers = _truncated_powers(column, knots)
+    powers = rooted(_truncated_powers(column, knots), weights)
     rotation[:, :2] = -(rotation @ powers) @ powers[:2].T / len(column)
     rotation = np.linalg.solve(np.linalg.cholesky(penalty), rotation)
     splines = rotation @ powers

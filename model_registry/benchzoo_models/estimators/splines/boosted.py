@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator
 
-from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, centre_and_scale
 from benchzoo_models.estimators.logits import class_probabilities
 from benchzoo_models.estimators.splines.additive import AdditiveBasis, additive_basis
 from benchzoo_models.estimators.splines.booster import Booster
@@ -15,7 +15,7 @@ from benchzoo_models.estimators.splines.booster import Booster
 class _Boosted(BaseEstimator):
     n_steps: int
 
-    def _booster(self, X: Array) -> Booster:
+    def _booster(self, X: Array, weights: Array | None) -> Booster:
         raise NotImplementedError
 
     def _features(self, X: Array) -> Array:
@@ -28,30 +28,45 @@ class _Boosted(BaseEstimator):
         return coefs @ self._features(X) + intercepts[..., None]
 
 
-class _BoostedRegressor(_Boosted, Regressor):
-    def _fit(self, X: Array, y: Array) -> None:
-        coefs, intercepts = self._booster(X).squared_loss(y, [self.n_steps])
+class _BoostedRegressor(_Boosted, Weighted, Regressor):
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        coefs, intercepts = self._booster(X, weights).squared_loss(y, [self.n_steps])
         self._keep(coefs[0], intercepts[0])
 
     def _predict(self, X: Array) -> Array:
         return self._scores(X, self._coefs, self._intercepts)
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[int],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Predictions for each value of `n_steps`."""
-        return self._scores(X_new, *self._booster(X).squared_loss(y, values))
+        return self._scores(X_new, *self._booster(X, sample_weight).squared_loss(y, values))
 
 
-class _BoostedClassifier(_Boosted, Classifier):
-    def _fit(self, X: Array, y: Array) -> None:
-        coefs, intercepts = self._booster(X).log_loss(y, [self.n_steps])
+class _BoostedClassifier(_Boosted, Weighted, Classifier):
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        coefs, intercepts = self._booster(X, weights).log_loss(y, [self.n_steps])
         self._keep(coefs[0], intercepts[0])
 
     def _predict_proba(self, X: Array) -> Array:
         return class_probabilities(self._scores(X, self._coefs, self._intercepts))
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[int],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Probabilities for each value of `n_steps`."""
-        return class_probabilities(self._scores(X_new, *self._booster(X).log_loss(y, values)))
+        fits = self._booster(X, sample_weight).log_loss(y, values)
+        return class_probabilities(self._scores(X_new, *fits))
 
 
 class _Lines(_Boosted):
@@ -59,10 +74,10 @@ class _Lines(_Boosted):
         self.n_steps = n_steps
         self.learning_rate = learning_rate
 
-    def _booster(self, X: Array) -> Booster:
-        self._centre, self._scale = centre_and_scale(X)
+    def _booster(self, X: Array, weights: Array | None) -> Booster:
+        self._centre, self._scale = centre_and_scale(X, weights)
         starts = np.arange(X.shape[1] + 1)
-        return Booster(self._features(X), starts, np.ones(X.shape[1]), self.learning_rate)
+        return Booster(self._features(X), starts, np.ones(X.shape[1]), self.learning_rate, weights)
 
     def _features(self, X: Array) -> Array:
         return np.ascontiguousarray(((X - self._centre) / self._scale).T)
@@ -82,10 +97,10 @@ class _Splines(_Boosted):
         self.df = df
         self.n_knots = n_knots
 
-    def _booster(self, X: Array) -> Booster:
-        self._basis = basis = additive_basis(X, self.n_knots)
+    def _booster(self, X: Array, weights: Array | None) -> Booster:
+        self._basis = basis = additive_basis(X, self.n_knots, weights)
         smoother = _smoother(basis, self.df)
-        return Booster(basis.features(X), basis.starts, smoother, self.learning_rate)
+        return Booster(basis.features(X), basis.starts, smoother, self.learning_rate, weights)
 
     def _features(self, X: Array) -> Array:
         return self._basis.features(X)

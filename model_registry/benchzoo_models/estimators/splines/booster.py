@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import rooted, total_weight, weighted
 from benchzoo_models.estimators.logits import prior_logits, scored_shares
 from benchzoo_models.estimators.probabilities import class_targets
 
@@ -19,26 +20,35 @@ class Booster:
     `features` is features × rows; block j spans `starts[j]:starts[j + 1]`, and its fit keeps the
     share `smoother` of each least-squares coefficient. A step updates the gradient's products
     with the features through their Gram matrix, so it never passes through the rows.
+    With `weights`, a block's features must be orthonormal under them.
     """
 
-    def __init__(self, features: Array, starts: Array, smoother: Array, rate: float) -> None:
+    def __init__(
+        self,
+        features: Array,
+        starts: Array,
+        smoother: Array,
+        rate: float,
+        weights: Array | None = None,
+    ) -> None:
         if not 0 < rate <= 1:
             raise ValueError(f"learning_rate must be above 0 and at most 1, not {rate}")
-        self.features = features
+        self.features, self.weights = features, weights
+        self.total = total_weight(features.T, weights)
         size = len(features)
         gram = np.empty((min(size, max(_GRAM_CELLS // size, np.diff(starts).max())), size))
         places = np.append(np.full(len(starts) - 1, -1), 0)
-        self._setting = (features, starts, smoother, float(rate), gram, places)
+        self._setting = (rooted(features, weights), starts, smoother, float(rate), gram, places)
 
     def squared_loss(self, y: Array, steps: Sequence[int]) -> tuple[Array, Array]:
         """Coefficients (steps × features) and intercepts after each number of steps."""
-        coef = np.zeros(len(self.features))
-        products = self.features @ (y - y.mean()) / len(y)
+        coef, mean = np.zeros(len(self.features)), np.average(y, weights=self.weights)
+        products = self.features @ weighted(y - mean, self.weights) / self.total
         reached, done = {}, 0
         for stop in _in_order(steps):
             _advance(*self._setting, products, coef, stop - done)
             reached[stop], done = coef.copy(), stop
-        return np.array([reached[stop] for stop in steps]), np.full(len(steps), y.mean())
+        return np.array([reached[stop] for stop in steps]), np.full(len(steps), mean)
 
     def log_loss(self, codes: Array, steps: Sequence[int]) -> tuple[Array, Array]:
         """Coefficients (steps × scores × features) and intercepts (steps × scores).
@@ -46,16 +56,17 @@ class Booster:
         The steps descend Böhning's (1992) quadratic bound on the loss, which is renewed after
         every ten of them. So the loss falls at each renewal, and few steps touch the rows.
         """
-        targets, intercepts = np.array(class_targets(codes)), prior_logits(codes)
-        curvature = 0.25 if len(targets) == 1 else 0.5
+        targets, intercepts = np.array(class_targets(codes)), prior_logits(codes, self.weights)
+        curvature = (0.25 if len(targets) == 1 else 0.5) * self.total
         coefs = np.zeros((len(targets), len(self.features)))
         reached, done = {}, 0
         for stop in _in_order(steps):
             while done < stop:
                 if done % _STEPS_PER_BOUND == 0:
                     residuals = targets - scored_shares(coefs @ self.features + intercepts[:, None])
-                    products = residuals @ self.features.T / (curvature * len(codes))
-                    intercepts = intercepts + residuals.sum(axis=1) / (curvature * len(codes))
+                    residuals = weighted(residuals, self.weights)
+                    products = residuals @ self.features.T / curvature
+                    intercepts = intercepts + residuals.sum(axis=1) / curvature
                 count = min(stop - done, _STEPS_PER_BOUND - done % _STEPS_PER_BOUND)
                 for of_score, coef in zip(products, coefs, strict=True):
                     _advance(*self._setting, of_score, coef, count)

@@ -3,7 +3,8 @@
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, centre_and_scale
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.logits import (
     class_probabilities,
     prior_logits,
@@ -22,7 +23,7 @@ _LEAST_VARIANCE, _MOST_VARIANCE, _MOST_LOGIT_VARIANCE = 1e-12, 1e6, 100.0
 _LONGEST_LOGIT_STEP = 4.0
 
 
-class _Prior:
+class Prior:
     """The penalties, read as prior variances: one for each column's curves, and the lines'."""
 
     def __init__(self, basis: AdditiveBasis, select: bool, start: float, most: float) -> None:
@@ -42,7 +43,7 @@ class _Prior:
         self.variances = self.shape * np.clip(variances, _LEAST_VARIANCE, self.most)[self.term]
 
 
-class _Ridge:
+class Ridge:
     """Ridge regression of centred data, through the features or the rows, whichever are fewer."""
 
     def __init__(self, features: Array, y: Array) -> None:
@@ -63,20 +64,20 @@ class _Ridge:
         return coef, 1 - np.vecdot(inverse.T, inverse.T)
 
 
-class _Gam(BaseEstimator):
+class Gam(BaseEstimator):
     def __init__(self, n_knots: int = 10, gamma: float = 1.0, select: bool = True) -> None:
         self.n_knots = n_knots
         self.gamma = gamma
         self.select = select
 
-    def _expand(self, X: Array) -> Array:
+    def _expand(self, X: Array, weights: Array | None) -> Array:
         if self.gamma <= 0:
             raise ValueError(f"gamma must be positive, not {self.gamma}")
-        self._basis = additive_basis(X, self.n_knots)
+        self._basis = additive_basis(X, self.n_knots, weights)
         return self._basis.features(X)
 
 
-class GAMRegressor(_Gam, Regressor):
+class GAMRegressor(Gam, Weighted, Regressor):
     """An additive model of penalised natural cubic splines (Hastie and Tibshirani 1986).
 
     Each column's smoothness maximises the restricted likelihood, by the updates of Wood and
@@ -95,18 +96,21 @@ class GAMRegressor(_Gam, Regressor):
     edf_ : each column's effective degrees of freedom; 1 is a straight line.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
-        features = self._expand(X)
-        self._mean, scale = centre_and_scale(y)
-        target = (y - self._mean) / scale
-        ridge = _Ridge(features, target)
-        prior = _Prior(self._basis, self.select, 1.0, _MOST_VARIANCE)
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        features = self._expand(X, weights)
+        self._mean, scale = centre_and_scale(y, weights)
+        counts = or_ones(weights, len(y))
+        n_rows, roots = counts.sum(), np.sqrt(counts)
+        features *= roots
+        target = roots * (y - self._mean) / scale
+        ridge = Ridge(features, target)
+        prior = Prior(self._basis, self.select, 1.0, _MOST_VARIANCE)
         residuals = target
         for _ in range(_MAX_ROUNDS):
             coef, edf = ridge.solve(prior.variances)
             before, residuals = residuals, target - coef @ features
-            noise = max(residuals @ residuals / max(len(y) - 1 - edf.sum(), 1), 1e-12)
-            if np.mean((residuals - before) ** 2) < _TOL**2 * noise:
+            noise = max(residuals @ residuals / max(n_rows - 1 - edf.sum(), 1), 1e-12)
+            if np.sum((residuals - before) ** 2) / n_rows < _TOL**2 * noise:
                 break
             prior.update(coef, edf, self.gamma * noise)
         self._coef = scale * coef
@@ -116,7 +120,7 @@ class GAMRegressor(_Gam, Regressor):
         return self._coef @ self._basis.features(X) + self._mean
 
 
-class GAMClassifier(_Gam, Classifier):
+class GAMClassifier(Gam, Weighted, Classifier):
     """`GAMRegressor` for the binomial or multinomial likelihood.
 
     Smoothness is updated on the working model of each Newton step (Breslow and Clayton 1993).
@@ -124,26 +128,26 @@ class GAMClassifier(_Gam, Classifier):
     has a row for each class, or one for two classes.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
-        features, targets = self._expand(X), class_targets(y)
-        priors = [_Prior(self._basis, self.select, 4.0, _MOST_LOGIT_VARIANCE) for _ in targets]
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        features, targets = self._expand(X, weights), class_targets(y)
+        priors = [Prior(self._basis, self.select, 4.0, _MOST_LOGIT_VARIANCE) for _ in targets]
         self._coefs = np.zeros((len(targets), len(features)))
-        self._intercepts = prior_logits(y)
+        self._intercepts, counts = prior_logits(y, weights), or_ones(weights, len(y))
         logits = np.repeat(self._intercepts[:, None], len(y), axis=1)
         edfs = np.zeros_like(self._coefs)
         for _ in range(_MAX_ROUNDS):
             moved = 0.0
             for k, (target, prior) in enumerate(zip(targets, priors, strict=True)):
                 share = scored_shares(logits)[k]
-                weights = np.maximum(share * (1 - share), 1e-6)
-                working = logits[k] + (target - share) / weights
-                coef, intercept, edfs[k] = _weighted_fit(features, working, weights, prior)
+                variances = np.maximum(share * (1 - share), 1e-6)
+                working, precisions = logits[k] + (target - share) / variances, counts * variances
+                coef, intercept, edfs[k] = weighted_fit(features, working, precisions, prior)
                 step = coef @ features + intercept - logits[k]
                 part = _LONGEST_LOGIT_STEP / max(np.abs(step).max(), _LONGEST_LOGIT_STEP)
                 self._coefs[k] += part * (coef - self._coefs[k])
                 self._intercepts[k] += part * (intercept - self._intercepts[k])
                 logits[k] += part * step
-                moved = max(moved, np.mean(weights * step**2))
+                moved = max(moved, precisions @ step**2 / counts.sum())
                 prior.update(coef, edfs[k], self.gamma)
             if moved < _TOL**2:
                 break
@@ -154,11 +158,11 @@ class GAMClassifier(_Gam, Classifier):
         return class_probabilities(logits)
 
 
-def _weighted_fit(
-    features: Array, y: Array, weights: Array, prior: _Prior
+def weighted_fit(
+    features: Array, y: Array, weights: Array, prior: Prior
 ) -> tuple[Array, float, Array]:
     centre, mean = features @ weights / weights.sum(), y @ weights / weights.sum()
     centred, roots = features - centre[:, None], np.sqrt(weights)
     centred *= roots
-    coef, edf = _Ridge(centred, (y - mean) * roots).solve(prior.variances)
+    coef, edf = Ridge(centred, (y - mean) * roots).solve(prior.variances)
     return coef, mean - coef @ centre, edf

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.copies import run_totals, whole_copies
 from benchzoo_models.estimators.memo import shared
 from benchzoo_models.estimators.ties import bin_size, tie_counts
 
@@ -31,12 +32,13 @@ class KnotGrid(NamedTuple):
 
 
 @shared
-def knot_grid(X: Array, max_knots: int) -> KnotGrid:
-    n_rows, n_columns = X.shape
+def knot_grid(X: Array, max_knots: int, weights: Array | None = None) -> KnotGrid:
+    copies = whole_copies(weights, len(X))
+    n_rows, n_columns = int(copies.sum()), X.shape[1]
     min_span = int(-np.log2(-np.log1p(-_RUN_CHANCE) / (n_columns * n_rows)) / 2.5)
     end_span = int(3 - np.log2(_RUN_CHANCE / n_columns))
     order = np.argsort(np.ascontiguousarray(X.T), axis=1)
-    knots, column_starts, below = _place_knots(X, order, min_span, max_knots)
+    knots, column_starts, below = _place_knots(X, order, copies, min_span, max_knots)
     stored = below >= 0
     knot_below = below[stored]
     return KnotGrid(
@@ -52,25 +54,27 @@ def knot_grid(X: Array, max_knots: int) -> KnotGrid:
 
 @njit(cache=True)
 def _place_knots(
-    X: Array, order: Array, min_span: int, max_knots: int
+    X: Array, order: Array, copies: Array, min_span: int, max_knots: int
 ) -> tuple[Array, Array, Array]:
     n_rows, n_columns = X.shape
-    knots = np.empty(n_columns * (n_rows // min_span + 1))
+    knots = np.empty(n_columns * min(n_rows, copies.sum() // min_span + 1))
     starts = np.empty(n_columns + 1, np.int64)
     below = np.empty((n_rows, n_columns), np.int64)
     n_knots = 0
     for j in range(n_columns):
         starts[j] = n_knots
-        rows, bins = bin_size(tie_counts(X[:, j][order[j]]), max_knots)
+        sizes = run_totals(tie_counts(X[:, j][order[j]]), order[j], copies)
+        rows, bins = bin_size(sizes, max_knots)
         spacing = max(min_span, rows // bins)
-        current, last_rank = -1, -spacing
+        current, since_knot = -1, spacing
         for rank in range(n_rows):
             value = X[order[j, rank], j]
             below[order[j, rank], j] = current
             ends_a_run = rank + 1 < n_rows and X[order[j, rank + 1], j] > value
-            if ends_a_run and rank - last_rank >= spacing:
+            since_knot += copies[order[j, rank]]
+            if ends_a_run and since_knot >= spacing:
                 knots[n_knots] = value
-                current, last_rank = n_knots, rank
+                current, since_knot = n_knots, 0
                 n_knots += 1
     starts[n_columns] = n_knots
     return knots[:n_knots].copy(), starts, below
@@ -99,7 +103,9 @@ def hinge_products(grid: KnotGrid, rows: Array, a: Array, b: Array, out: Array) 
 
 
 @njit(cache=True)
-def hinge_squares(grid: KnotGrid, rows: Array, parent: Array) -> tuple[Array, Array, Array]:
+def hinge_squares(
+    grid: KnotGrid, rows: Array, parent: Array, sizes: Array
+) -> tuple[Array, Array, Array]:
     """Per knot, with h = parent·(x − t)₊: h·h, h·(h at the first knot), and rows where h > 0."""
     knots, starts, row_starts, knot_below, excess, _, _ = grid
     sums = np.zeros((len(knots), 4))
@@ -110,7 +116,7 @@ def hinge_squares(grid: KnotGrid, rows: Array, parent: Array) -> tuple[Array, Ar
             sums[k, 0] += weight
             sums[k, 1] += weight * excess[cell]
             sums[k, 2] += weight * excess[cell] * excess[cell]
-            sums[k, 3] += 1
+            sums[k, 3] += sizes[i]
     squares, with_line, counts = np.empty(len(knots)), np.empty(len(knots)), np.empty(len(knots))
     for j in range(len(starts) - 1):
         above, first, second, count, previous = 0.0, 0.0, 0.0, 0.0, 0.0

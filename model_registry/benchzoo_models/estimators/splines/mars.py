@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from benchzoo_models.estimators.base import Array, Classifier, Regressor
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted
+from benchzoo_models.estimators.case_weights import total_weight
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.logits import class_probabilities, prior_logits
 from benchzoo_models.estimators.penalised.logistic import fit_logistic
 from benchzoo_models.estimators.probabilities import class_targets
@@ -31,12 +33,12 @@ class MarsBase(BaseEstimator):
         self.n_terms = n_terms
         self.tol = tol
 
-    def _grow(self, X: Array, Y: Array) -> None:
-        grid = knot_grid(X, _MAX_KNOTS)
-        self._mars = MarsTerms(X, Y, np.ones(len(X)), grid, self.degree, self.max_terms, self.tol)
+    def _grow(self, X: Array, Y: Array, weights: Array | None = None) -> None:
+        grid, counts = knot_grid(X, _MAX_KNOTS, weights), or_ones(weights, len(X))
+        self._mars = MarsTerms(X, Y, counts, grid, self.degree, self.max_terms, self.tol, weights)
 
-    def _choose_terms(self, X: Array, Y: Array) -> None:
-        self._grow(X, Y)
+    def _choose_terms(self, X: Array, Y: Array, weights: Array | None = None) -> None:
+        self._grow(X, Y, weights)
         self.n_terms_ = self._mars.size(self.n_terms)
         self.gcv_ = float(self._mars.gcv()[self.n_terms_ - 1])
         self._kept = self._mars.kept(self.n_terms_)
@@ -44,7 +46,7 @@ class MarsBase(BaseEstimator):
         self.terms_ = [self._mars.label(term, names) for term in self._kept]
 
 
-class MARSRegressor(MarsBase, Regressor):
+class MARSRegressor(MarsBase, Weighted, Regressor):
     """Multivariate adaptive regression splines (Friedman 1991).
 
     A forward pass adds mirrored pairs of hinges, each times a term already there, and a backward
@@ -68,8 +70,8 @@ class MARSRegressor(MarsBase, Regressor):
     n_terms_, gcv_ : the size after pruning, and its generalised cross-validation error.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
-        self._choose_terms(X, y[:, None])
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        self._choose_terms(X, y[:, None], weights)
         self._reach = Reach.of(y, TARGET_MARGIN)
         coefs = self._mars.coefs[self.n_terms_ - 1, :, 0]
         self.intercept_, self.term_coef_ = float(coefs[0]), coefs[self._kept]
@@ -82,28 +84,37 @@ class MARSRegressor(MarsBase, Regressor):
         form = self._mars.form(self._kept, self.term_coef_[:, None], np.array([self.intercept_]))
         return replace(form, limits=(float(self._reach.low), float(self._reach.high)))
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[int],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Predictions for each value of `n_terms`."""
-        self._grow(X, y[:, None])
+        self._grow(X, y[:, None], sample_weight)
         return Reach.of(y, TARGET_MARGIN).hold(self._mars.fitted(X_new, values)[:, :, 0])
 
 
-class MARSClassifier(MarsBase, Classifier):
+class MARSClassifier(MarsBase, Weighted, Classifier):
     """Logistic or multinomial regression on the terms that MARS picks for the class indicators.
 
     The parameters and attributes are `MARSRegressor`'s; `term_coef_` has a row per class, or one
     for two classes. A standardised term's coefficient has a normal prior of standard deviation 2.
     """
 
-    def _logistic(self, basis: Array, y: Array) -> tuple[Array, Array]:
+    def _logistic(self, basis: Array, y: Array, weights: Array | None) -> tuple[Array, Array]:
         if not basis.shape[1]:
-            intercept = prior_logits(y)
+            intercept = prior_logits(y, weights)
             return np.empty((len(intercept), 0)), intercept
-        return fit_logistic(np.ascontiguousarray(basis), y, _PRIOR_PRECISION / len(y))
+        penalty = _PRIOR_PRECISION / total_weight(y, weights)
+        return fit_logistic(np.ascontiguousarray(basis), y, penalty, weights)
 
-    def _fit(self, X: Array, y: Array) -> None:
-        self._choose_terms(X, np.column_stack(class_targets(y)))
-        self.term_coef_, self.intercept_ = self._logistic(self._mars.basis(X)[:, self._kept], y)
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        self._choose_terms(X, np.column_stack(class_targets(y)), weights)
+        basis = self._mars.basis(X)[:, self._kept]
+        self.term_coef_, self.intercept_ = self._logistic(basis, y, weights)
 
     def _predict_proba(self, X: Array) -> Array:
         return _probabilities(self._mars.basis(X)[:, self._kept], self.term_coef_, self.intercept_)
@@ -111,14 +122,22 @@ class MARSClassifier(MarsBase, Classifier):
     def closed_form(self) -> Terms:
         return self._mars.form(self._kept, self.term_coef_.T, self.intercept_)
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[int],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Probabilities for each value of `n_terms`."""
-        self._grow(X, np.column_stack(class_targets(y)))
+        self._grow(X, np.column_stack(class_targets(y)), sample_weight)
         known, new = self._mars.basis(X), self._mars.basis(X_new)
         sizes, by_size = [self._mars.size(n_terms) for n_terms in values], {}
         for size in set(sizes):
             kept = self._mars.kept(size)
-            by_size[size] = _probabilities(new[:, kept], *self._logistic(known[:, kept], y))
+            fit = self._logistic(known[:, kept], y, sample_weight)
+            by_size[size] = _probabilities(new[:, kept], *fit)
         return np.array([by_size[size] for size in sizes])
 
 

@@ -32,11 +32,12 @@ class Limits(NamedTuple):
 
 @njit(cache=True)
 def forward_pass(
-    X: Array, Y: Array, roots: Array, grid: KnotGrid, limits: Limits
+    X: Array, Y: Array, roots: Array, sizes: Array, grid: KnotGrid, limits: Limits
 ) -> tuple[Array, Array, Array]:
     """The terms, R of their QR factorisation, and Y·Q.
 
     `roots` are the square roots of the row weights; `Y` is responses × rows, times `roots`.
+    `sizes` are what the rows count for in the spans and in the cost of a knot.
     """
     degree, max_terms, tol, knot_cost = limits
     basis, Q = np.empty((max_terms, len(X))), np.empty((max_terms, len(X)))
@@ -57,10 +58,10 @@ def forward_pass(
                 rows = _support(basis[m])
                 parents.append(m)
                 supports.append(rows)
-                ledgers.append(_open_ledger(grid, rows, basis[m], Y, terms, m, scratch))
+                ledgers.append(_open_ledger(grid, rows, basis[m], sizes, Y, terms, m, scratch))
         # To first order, GCV charges twice the residual variance for a parameter.
         rss = max(0.0, total - _dot(effects.ravel(), effects.ravel()))
-        toll = 2 * knot_cost * rss / (len(X) - size)
+        toll = 2 * knot_cost * rss / max(sizes.sum() - size, 1.0)
         best, parent, column, knot = tol * total, -1, 0, 0
         for p in range(len(parents)):
             for m in range(settled if p < n_old else 0, size):
@@ -122,13 +123,23 @@ def _orthogonalise(basis: Array, Q: Array, R: Array, Y: Array, effects: Array, m
 
 @njit(cache=True)
 def _open_ledger(
-    grid: KnotGrid, rows: Array, parent: Array, Y: Array, terms: Array, m: int, scratch: Array
+    grid: KnotGrid,
+    rows: Array,
+    parent: Array,
+    sizes: Array,
+    Y: Array,
+    terms: Array,
+    m: int,
+    scratch: Array,
 ) -> Array:
     starts = grid.column_starts
-    squares, with_line, above = hinge_squares(grid, rows, parent)
+    squares, with_line, above = hinge_squares(grid, rows, parent, sizes)
     ledger = np.empty((_RESPONSES + len(Y), len(squares)))
     # A product of hinges can single out a corner of the data, so it needs a wider margin.
     margin = grid.end_span * (2 if m else 1)
+    n_rows = 0.0
+    for i in rows:
+        n_rows += sizes[i]
     for j in range(len(starts) - 1):
         last = np.inf
         for k in range(starts[j], starts[j + 1]):
@@ -136,7 +147,7 @@ def _open_ledger(
                 allowed = m == 0 or above[k] >= margin
             else:
                 spaced = last - above[k] >= grid.min_span
-                allowed = spaced and margin <= above[k] <= len(rows) - margin
+                allowed = spaced and margin <= above[k] <= n_rows - margin
             if allowed:
                 last = above[k]
             ledger[_FLOOR, k] = _NOVELTY * squares[k] if allowed else np.inf

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.splines.knots import KnotGrid
 from benchzoo_models.estimators.splines.mars_passes import (
     Limits,
@@ -19,7 +20,10 @@ TARGET_MARGIN = 0.1
 
 
 class MarsTerms:
-    """Both passes on `Y` (rows × responses), each row counted `counts` times."""
+    """Both passes on `Y` (rows × responses), each row counted `counts` times.
+
+    The counts may be a bootstrap sample of rows with the case `weights`.
+    """
 
     def __init__(
         self,
@@ -30,6 +34,7 @@ class MarsTerms:
         degree: int,
         max_terms: int,
         tol: float,
+        weights: Array | None = None,
     ) -> None:
         if degree < 1 or max_terms < 1:
             raise ValueError(f"degree and max_terms must be 1 or more, not {degree}, {max_terms}")
@@ -39,10 +44,12 @@ class MarsTerms:
         # Subtracting a row first makes a constant response exactly zero.
         mean = Y[0] + counts @ (Y - Y[0]) / self.n_rows
         centred = np.ascontiguousarray((Y - mean).T * roots)
-        room = min(int(max_terms), int(np.count_nonzero(counts)) // 2 + 1)
+        sizes = or_ones(weights, len(X))
+        # A bootstrap sample's repeats make no room for terms.
+        room = min(int(max_terms), round(sizes[counts > 0].sum()) // 2 + 1, len(X))
         self.knot_cost = 2.0 if degree == 1 else 3.0
         limits = Limits(int(degree), room, float(tol), self.knot_cost)
-        self.terms, R, effects = forward_pass(X, centred, roots, grid, limits)
+        self.terms, R, effects = forward_pass(X, centred, roots, sizes, grid, limits)
         self.coefs, lost = backward_pass(R, effects)
         self.coefs[:, 0] += mean
         self._factorise_by_rank(R)

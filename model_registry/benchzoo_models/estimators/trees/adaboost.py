@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.trees.bins import shared_bins
 from benchzoo_models.estimators.trees.ensemble import as_outputs, batches, pack, tree_leaves
 from benchzoo_models.estimators.trees.grower import Grower, targets_for
@@ -22,14 +23,16 @@ class _AdaBoost(Staged):
     max_depth: int = 6
     random_state: Any = None
 
-    def _grow(self, X: Array, y: Array) -> None:
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
         targets = targets_for(y, self._n_classes)
         growth = Growth(X.shape[1], max_depth=int(self.max_depth))
         rng = generator(self.random_state)
-        grower = Grower(shared_bins(X, 256), targets.shape[1], growth, rng)
-        self.trees_ = pack(self._boost(grower, X, targets))
+        grower = Grower(shared_bins(X, 256, weights), targets.shape[1], growth, rng)
+        self.trees_ = pack(self._boost(grower, X, targets, or_ones(weights, len(X))))
 
-    def _boost(self, grower: Grower, X: Array, targets: Array) -> Iterator[tuple[Array, Array]]:
+    def _boost(
+        self, grower: Grower, X: Array, targets: Array, counts: Array
+    ) -> Iterator[tuple[Array, Array]]:
         raise NotImplementedError
 
 
@@ -41,11 +44,13 @@ class AdaBoostRegressor(_AdaBoost, StagedRegressor):
     The prediction is the trees' weighted median.
     """
 
-    def _boost(self, grower: Grower, X: Array, targets: Array) -> Iterator[tuple[Array, Array]]:
-        weights = np.full(len(X), 1 / len(X))
+    def _boost(
+        self, grower: Grower, X: Array, targets: Array, counts: Array
+    ) -> Iterator[tuple[Array, Array]]:
+        weights, n_drawn = counts / counts.sum(), max(len(X), round(counts.sum()))
         self.votes_: list[float] = []
         for _ in range(self.n_trees):
-            tree = grower.grow(targets, grower.rng.multinomial(len(X), weights).astype(np.float64))
+            tree = grower.grow(targets, grower.rng.multinomial(n_drawn, weights).astype(np.float64))
             errors = np.abs(tree.means[:, 0].take(tree_leaves(tree.nodes, X)) - targets[:, 0])
             losses = errors / max(errors.max(), 1e-10)
             loss = max(weights @ losses, 1e-10)
@@ -83,20 +88,22 @@ class AdaBoostClassifier(_AdaBoost, StagedClassifier):
     learning_rate: float = 0.2
     max_depth: int = 2
 
-    def _boost(self, grower: Grower, X: Array, targets: Array) -> Iterator[tuple[Array, Array]]:
-        k, weights = self._n_classes, np.ones(len(X))
+    def _boost(
+        self, grower: Grower, X: Array, targets: Array, counts: Array
+    ) -> Iterator[tuple[Array, Array]]:
+        k, weights, total = self._n_classes, counts.copy(), counts.sum()
         codes = as_outputs(targets, k).argmax(axis=1)
         for _ in range(self.n_trees):
             tree = grower.grow(targets, weights)
             chosen = as_outputs(tree.means, k).argmax(axis=1)
             wrong = chosen.take(tree_leaves(tree.nodes, X)) != codes
-            error = (weights @ wrong or 0.5) / len(X)
+            error = (weights @ wrong or 0.5) / total
             vote = self.learning_rate * np.log(max((k - 1) * (1 - error) / error, 1.0))
             yield tree.nodes, vote * np.eye(k)[chosen]
             if vote < 1e-10:
                 return
             weights *= np.exp(vote * wrong)
-            weights /= weights.mean()
+            weights /= weights.sum() / total
 
     def _stages(self, X: Array, values: Sequence[int]) -> Array:
         return softmax(self.trees_.running_totals(X, values), axis=-1)

@@ -7,6 +7,7 @@ from numba import njit
 
 from benchzoo_models.estimators import memo
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.copies import run_totals, whole_copies
 from benchzoo_models.estimators.ties import bin_size, tie_counts
 
 MAX_BINS = 1024
@@ -35,7 +36,7 @@ def gaps_lowest(X: Array) -> Array:
     return np.where(np.isnan(X), np.finfo(np.float64).min, X)
 
 
-def binned(X: Array, max_bins: int = MAX_BINS) -> Table:
+def binned(X: Array, max_bins: int = MAX_BINS, weights: Array | None = None) -> Table:
     """A bin for each distinct value or, past `max_bins` of them, for each quantile.
 
     However many rows share a value, it takes up one bin, which leaves the rest to a long tail.
@@ -49,7 +50,7 @@ def binned(X: Array, max_bins: int = MAX_BINS) -> Table:
         np.empty(edges),
         np.empty(len(values), dtype=np.int64),
     )
-    _fill(table, values.argsort(axis=1))
+    _fill(table, values.argsort(axis=1), whole_copies(weights, len(X)))
     return table
 
 
@@ -57,14 +58,15 @@ shared_bins = memo.shared(binned)
 
 
 @njit(cache=True)
-def _fill(table: Table, order: Array) -> None:
+def _fill(table: Table, order: Array, copies: Array) -> None:
     max_bins = table.low.shape[1]
     for j in range(len(order)):
         values, rows = table.values[j], order[j]
         counts = tie_counts(values[rows])
-        shared, n_shared = bin_size(counts, max_bins)
+        sizes = run_totals(counts, rows, copies)
+        shared, n_shared = bin_size(sizes, max_bins)
         current, start, filled, next_bin = -1, 0, 0, 0
-        for count in counts:
+        for run, count in enumerate(counts):
             # Sizes are in parts of a row, `n_shared` to the row, so that they are whole numbers.
             if filled >= next_bin:
                 current, next_bin = current + 1, (filled // shared + 1) * shared
@@ -72,5 +74,5 @@ def _fill(table: Table, order: Array) -> None:
             table.high[j, current] = values[rows[start]]
             for i in range(start, start + count):
                 table.bins[j, rows[i]] = current
-            start, filled = start + count, filled + min(count * n_shared, shared)
+            start, filled = start + count, filled + min(sizes[run] * n_shared, shared)
         table.n_bins[j] = current + 1

@@ -33,7 +33,7 @@ def greedy_split(
             tried, factor = tried + 1, growth.new_column_factor
         if growth.method == RANDOM:
             position = random_bits(seed, len(scratch.columns) + drawn) / 2.0**63
-            gain, threshold = _random_cut(
+            gain, threshold = random_cut(
                 table.values[column], rows, weight, growth.min_leaf, position, scratch.sums
             )
         else:
@@ -108,7 +108,7 @@ def _count(bins: Array, n_bins: int, rows: Array, scratch: Scratch) -> int:
 
 
 @njit(**INLINED)
-def _random_cut(
+def random_cut(
     values: Array, rows: Array, weight: float, min_leaf: float, position: float, sums: Array
 ) -> tuple[float, float]:
     low = high = values[rows[0]]

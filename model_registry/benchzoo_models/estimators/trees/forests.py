@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.trees.bins import shared_bins
+from benchzoo_models.estimators.trees.bins import MAX_BINS, shared_bins
 from benchzoo_models.estimators.trees.ensemble import as_outputs, pack
 from benchzoo_models.estimators.trees.grower import Grower, targets_for
 from benchzoo_models.estimators.trees.growth import BEST, CONDITIONAL, RANDOM, REGULARISED, Growth
-from benchzoo_models.estimators.trees.sampling import bootstrap, count_for, subsample
+from benchzoo_models.estimators.trees.sampling import Sampler, count_for
 from benchzoo_models.estimators.trees.staged import Staged, StagedClassifier, StagedRegressor
 
 
@@ -27,8 +27,8 @@ class Forest(Staged):
     min_leaf: int = 1
     random_state: Any = None
 
-    def _weights(self, n_rows: int, rng: np.random.Generator) -> Array:
-        return bootstrap(n_rows, rng)
+    def _sample(self, rows: Sampler, rng: np.random.Generator) -> Array:
+        return rows.bootstrap(rng)
 
     def _growth(self, n_columns: int) -> Growth:
         is_count = isinstance(self.max_features, Integral)
@@ -42,13 +42,17 @@ class Forest(Staged):
     def _categories(self) -> Sequence[int] | None:
         return None
 
-    def _grow(self, X: Array, y: Array) -> None:
-        rng, targets = generator(self.random_state), targets_for(y, self._n_classes)
+    def _targets(self, y: Array) -> Array:
+        return targets_for(y, self._n_classes)
+
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
+        rng, targets = generator(self.random_state), self._targets(y)
         growth = self._growth(X.shape[1])
-        grower = Grower(shared_bins(X), targets.shape[1], growth, rng, self._categories())
+        table, rows = shared_bins(X, MAX_BINS, weights), Sampler(len(X), weights)
+        grower = Grower(table, targets.shape[1], growth, rng, self._categories())
         # Trees agree more as rows grow, so fewer of them give the same precision.
-        self.n_trees_ = self.n_trees or int(np.clip(6000 / np.sqrt(len(X)), 100, 250))
-        trees = (grower.grow(targets, self._weights(len(X), rng)) for _ in range(self.n_trees_))
+        self.n_trees_ = self.n_trees or int(np.clip(6000 / np.sqrt(rows.total), 100, 250))
+        trees = (grower.grow(targets, self._sample(rows, rng)) for _ in range(self.n_trees_))
         self.trees_ = pack((tree.nodes, tree.means) for tree in trees)
         self.support_ = grower.used
 
@@ -77,8 +81,8 @@ class _ExtraTrees(Forest):
 
     max_features: int | float = 0.7
 
-    def _weights(self, n_rows: int, rng: np.random.Generator) -> Array:
-        return np.ones(n_rows)
+    def _sample(self, rows: Sampler, rng: np.random.Generator) -> Array:
+        return rows.weights
 
 
 class ExtraTreesRegressor(_ExtraTrees, StagedRegressor):
@@ -103,8 +107,8 @@ class _ConditionalForest(Forest):
     def _categories(self) -> Sequence[int] | None:
         return self.categorical_features
 
-    def _weights(self, n_rows: int, rng: np.random.Generator) -> Array:
-        return subsample(n_rows, 0.632, rng)
+    def _sample(self, rows: Sampler, rng: np.random.Generator) -> Array:
+        return rows.subsample(0.632, rng)
 
 
 class ConditionalForestRegressor(_ConditionalForest, StagedRegressor):

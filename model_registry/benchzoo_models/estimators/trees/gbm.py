@@ -1,6 +1,6 @@
 """Friedman's stochastic gradient boosting."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +13,17 @@ from benchzoo_models.estimators.trees.bins import shared_bins
 from benchzoo_models.estimators.trees.ensemble import pack, tree_leaves
 from benchzoo_models.estimators.trees.grower import Grower, targets_for
 from benchzoo_models.estimators.trees.growth import Growth
-from benchzoo_models.estimators.trees.sampling import count_for, subsample
+from benchzoo_models.estimators.trees.sampling import Sampler, count_for
 from benchzoo_models.estimators.trees.staged import (
     Staged,
     StagedClassifier,
     StagedRegressor,
     through_link,
 )
+
+Derivatives = Callable[[Array], tuple[Array, Array | None]]
+"""From scores to a loss's residuals and curvatures: rows × outputs, each for a weight of 1.
+Without curvatures, a leaf's step is its mean residual."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -32,31 +36,38 @@ class Gbm(Staged):
     column_share: float = 1.0
     random_state: Any = None
 
-    def _grow(self, X: Array, y: Array) -> None:
-        targets = targets_for(y, self._n_classes)
-        self.start_ = targets.mean(axis=0)
-        if self._n_classes:
-            odds_against = 1 - self.start_ if self._n_classes == 2 else 1
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
+        targets, k = targets_for(y, self._n_classes), self._n_classes
+        self.start_ = np.average(targets, axis=0, weights=weights)
+        if k:
+            odds_against = 1 - self.start_ if k == 2 else 1
             self.start_ = np.log(self.start_ / odds_against)
-        self.trees_ = pack(self._boost(X, targets))
 
-    def _boost(self, X: Array, targets: Array) -> Iterator[tuple[Array, Array]]:
+        def derivatives(scores: Array) -> tuple[Array, Array | None]:
+            fitted = softmax(scores, axis=1) if k > 2 else expit(scores) if k else scores
+            return targets - fitted, fitted * (1 - fitted) if k else None
+
+        self.trees_ = pack(self._boost(X, self.start_, derivatives, weights))
+
+    def _boost(
+        self, X: Array, start: Array, derivatives: Derivatives, weights: Array | None
+    ) -> Iterator[tuple[Array, Array]]:
         rng, k = generator(self.random_state), self._n_classes
         growth = Growth(
             count_for(self.column_share, X.shape[1]),
             max_depth=int(self.max_depth),
             min_leaf=float(self.min_leaf),
         )
-        grower = Grower(shared_bins(X, 256), targets.shape[1], growth, rng)
-        scores = np.tile(self.start_, (len(X), 1))
+        grower = Grower(shared_bins(X, 256, weights), len(start), growth, rng)
+        rows, scores = Sampler(len(X), weights), np.tile(start, (len(X), 1))
         rate = self.learning_rate * ((k - 1) / k if k > 2 else 1)
         for _ in range(self.n_trees):
-            fitted = softmax(scores, axis=1) if k > 2 else expit(scores) if k else scores
-            weights = subsample(len(X), self.subsample, rng)
-            tree = grower.grow(targets - fitted, weights)
+            residuals, curvatures = derivatives(scores)
+            sample = rows.subsample(self.subsample, rng)
+            tree = grower.grow(residuals, sample)
             leaves = tree_leaves(tree.nodes, X)
-            if k:
-                _newton_steps(tree.means, leaves, weights, fitted)
+            if curvatures is not None:
+                _newton_steps(tree.means, leaves, sample, curvatures)
             steps = rate * tree.means
             scores += steps.take(leaves, axis=0)
             yield tree.nodes, steps
@@ -66,16 +77,16 @@ class Gbm(Staged):
 
 
 @njit(cache=True)
-def _newton_steps(means: Array, leaves: Array, weights: Array, fitted: Array) -> None:
+def _newton_steps(means: Array, leaves: Array, weights: Array, curvatures: Array) -> None:
     """Turn each leaf's mean residuals into a Newton step, in place."""
-    sizes, curvatures = np.zeros(len(means)), np.zeros(means.shape)
+    sizes, totals = np.zeros(len(means)), np.zeros(means.shape)
     for row, leaf in enumerate(leaves):
         sizes[leaf] += weights[row]
         for c in range(means.shape[1]):
-            curvatures[leaf, c] += weights[row] * fitted[row, c] * (1 - fitted[row, c])
+            totals[leaf, c] += weights[row] * curvatures[row, c]
     for leaf in range(len(means)):
         for c in range(means.shape[1]):
-            means[leaf, c] *= sizes[leaf] / (curvatures[leaf, c] + 0.1)
+            means[leaf, c] *= sizes[leaf] / (totals[leaf, c] + 0.1)
 
 
 class GbmRegressor(Gbm, StagedRegressor):

@@ -128,7 +128,7 @@ def _grow_nodes(
             continue
         node.column, node.left, node.threshold, node.strength = column, size, threshold, weight
         tree.gains[index], scratch.used[column] = gain, True
-        middle = start + _partition(rows, table.values[column], threshold, tree.rows[n_rows:])
+        middle = start + partition(rows, table.values[column], threshold, tree.rows[n_rows:])
         tree.spans[size, 0], tree.spans[size, 1] = start, middle
         tree.spans[size + 1, 0], tree.spans[size + 1, 1] = middle, stop
         for side in range(2):
@@ -162,7 +162,7 @@ def _centre(rows: Array, targets: Array, weights: Array, mean: Array, sums: Arra
 
 
 @njit(**INLINED)
-def _partition(rows: Array, values: Array, threshold: float, spare: Array) -> int:
+def partition(rows: Array, values: Array, threshold: float, spare: Array) -> int:
     """Move the rows that go left to the front, keeping their order, and count them."""
     n_left = 0
     for i in range(len(rows)):

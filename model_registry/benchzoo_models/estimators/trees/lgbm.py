@@ -17,9 +17,11 @@ from benchzoo_models.estimators.trees.staged import (
     through_link,
 )
 
+_ROWS_PER_BIN = 3  # LightGBM's default.
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _LightGBM(Staged):
+class LightGBM(Staged):
     allows_gaps: ClassVar[bool] = True
 
     n_trees: int = 200
@@ -53,21 +55,31 @@ class _LightGBM(Staged):
             "verbosity": -1,
         }
 
-    def _starts(self, y: Array) -> Array | None:
+    def _sizes_by_weight(self, objective: str, mean_weight: float) -> dict[str, Any]:
+        """LightGBM's least sizes count rows, whatever their weights."""
+        sizes = {"min_data_in_bin": max(1, round(_ROWS_PER_BIN / mean_weight))}
+        if objective == "l2":  # Then a row's Hessian is its weight.
+            return sizes | {"min_data_in_leaf": 0, "min_sum_hessian_in_leaf": self.min_leaf - 1e-3}
+        return sizes | {"min_data_in_leaf": max(1, round(self.min_leaf / mean_weight))}
+
+    def _starts(self, y: Array, weights: Array | None) -> Array | None:
         """Each row's scores before any tree. With None, LightGBM adds the prior to its first."""
         return None
 
-    def _rounds(self, X: Array, y: Array) -> Iterator[int]:
+    def _rounds(self, X: Array, y: Array, weights: Array | None) -> Iterator[int]:
         settings = self._settings(len(X))
-        table = lightgbm.Dataset(X, y, init_score=self._starts(y), params=settings)
+        if weights is not None:
+            settings |= self._sizes_by_weight(settings["objective"], float(weights.mean()))
+        starts = self._starts(y, weights)
+        table = lightgbm.Dataset(X, y, weight=weights, init_score=starts, params=settings)
         self.booster_ = lightgbm.Booster(settings, table)
         for done in range(1, self.n_trees + 1):
             self.booster_.update()
             yield done
         self.booster_.free_dataset()
 
-    def _grow(self, X: Array, y: Array) -> None:
-        for _ in self._rounds(X, y):
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
+        for _ in self._rounds(X, y, weights):
             pass
 
     def _scores(self, X: Array) -> Array:
@@ -77,36 +89,42 @@ class _LightGBM(Staged):
     def _outputs(self, X: Array) -> Array:
         return through_link(self._scores(X), self._n_classes)
 
-    def _path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+    def _path(
+        self, X: Array, y: Array, X_new: Array, values: Sequence[int], weights: Array | None
+    ) -> Array:
         # A round that finds no split adds no tree, so rounds cannot be counted afterwards.
         self.n_trees = values[-1]
-        return np.array([self._outputs(X_new) for done in self._rounds(X, y) if done in values])
+        rounds = self._rounds(X, y, weights)
+        return np.array([self._outputs(X_new) for done in rounds if done in values])
 
 
-class LightGBMRegressor(_LightGBM, StagedRegressor):
+class LightGBMRegressor(LightGBM, StagedRegressor):
     """LightGBM (Ke et al. 2017) on one thread, with a standardised target.
 
     `n_trees` rounds at `learning_rate` grow trees, best leaf first, of `max_leaves` leaves with
     `min_leaf` rows each, on a `subsample` of the rows and a `column_share` of the columns. Leaf
     values have the ridge penalty `l2`. A column has up to `max_bins` bins.
+
+    Case weights enter the loss and the leaves' sizes, for classes through the mean weight. The
+    library places its bins by rows, and a row is in or out of a subsample as a whole.
     """
 
 
-class LightGBMClassifier(_LightGBM, StagedClassifier):
+class LightGBMClassifier(LightGBM, StagedClassifier):
     """`LightGBMRegressor` with the logistic or softmax loss."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Dart(_LightGBM):
+class _Dart(LightGBM):
     learning_rate: float = 0.3
     drop_rate: float = 0.05
 
     def _settings(self, n_rows: int) -> dict[str, Any]:
         return super()._settings(n_rows) | {"boosting": "dart", "drop_rate": self.drop_rate}
 
-    def _starts(self, y: Array) -> Array:
+    def _starts(self, y: Array, weights: Array | None) -> Array:
         # Inside the first tree, the prior would be dropped and shrunk with it.
-        self.start_ = starting_scores(y, self._n_classes)
+        self.start_ = starting_scores(y, self._n_classes, weights)
         return np.repeat(self.start_, len(y))  # LightGBM lists scores class by class.
 
     def _scores(self, X: Array) -> Array:
@@ -126,7 +144,7 @@ class DartClassifier(_Dart, StagedClassifier):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _LinearLeaf(_LightGBM):
+class _LinearLeaf(LightGBM):
     allows_gaps: ClassVar[bool] = False
 
     max_leaves: int = 8
@@ -135,10 +153,10 @@ class _LinearLeaf(_LightGBM):
     def _settings(self, n_rows: int) -> dict[str, Any]:
         return super()._settings(n_rows) | {"linear_tree": True, "linear_lambda": self.slope_l2}
 
-    def _rounds(self, X: Array, y: Array) -> Iterator[int]:
+    def _rounds(self, X: Array, y: Array, weights: Array | None) -> Iterator[int]:
         self.reach_ = Reach.of(X, 0.5)
-        self.column_centres_, self.column_scales_ = centre_and_scale(X)
-        return super()._rounds(self._standardised(X), y)
+        self.column_centres_, self.column_scales_ = centre_and_scale(X, weights)
+        return super()._rounds(self._standardised(X), y, weights)
 
     def _scores(self, X: Array) -> Array:
         return super()._scores(self._standardised(X))

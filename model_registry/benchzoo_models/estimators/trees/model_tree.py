@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array, centre_and_scale
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.trees.ensemble import tree_leaves
 from benchzoo_models.estimators.trees.growth import Growth
 from benchzoo_models.estimators.trees.single import grow_one
@@ -35,21 +36,24 @@ class ModelTreeRegressor(StagedRegressor):
     penalty: float = 2.0
     random_state: Any = None
 
-    def _grow(self, X: Array, y: Array) -> None:
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
         growth = Growth(X.shape[1], min_leaf=float(self.min_leaf))
-        tree = grow_one(X, y[:, None].copy(), growth, self.random_state)
-        self.nodes_, self.sizes_ = tree.nodes, np.diff(tree.spans)[:, 0]
+        tree = grow_one(X, y[:, None].copy(), growth, self.random_state, weights=weights)
+        # In the tree's order, each node's rows are adjacent.
+        order = tree.rows[: len(X)]
+        counts = or_ones(weights, len(X))[order]
+        self.nodes_ = tree.nodes
+        self.sizes_ = np.diff(np.append(0, counts.cumsum())[tree.spans])[:, 0]
         splits = tree.nodes["left"] > 0
         self.columns_, tested = np.unique(tree.nodes["column"][splits], return_inverse=True)
         known = X[:, self.columns_]
         self.range_ = known.min(axis=0), known.max(axis=0)
-        self.column_centres_, self.column_scales_ = centre_and_scale(known)
+        self.column_centres_, self.column_scales_ = centre_and_scale(known, weights)
         candidates = np.zeros((len(splits), len(self.columns_)), dtype=np.bool_)
         candidates[splits, tested] = True
-        # In the tree's order, each node's rows are adjacent.
-        data = np.column_stack([self._design(X), y])[tree.rows[: len(X)]]
+        data = np.column_stack([self._design(X), y])[order]
         self.models_ = _fit_and_prune(
-            self.nodes_, tree.spans, candidates, data, float(self.penalty)
+            self.nodes_, tree.spans, candidates, data, counts, float(self.penalty)
         )
 
     def _design(self, X: Array) -> Array:
@@ -64,7 +68,7 @@ class ModelTreeRegressor(StagedRegressor):
 
 @njit(cache=True)
 def _fit_and_prune(
-    nodes: Array, spans: Array, candidates: Array, data: Array, penalty: float
+    nodes: Array, spans: Array, candidates: Array, data: Array, counts: Array, penalty: float
 ) -> Array:
     """Each node's slopes and intercept. Nodes whose model beats their subtree become leaves."""
     n_columns = candidates.shape[1]
@@ -78,11 +82,13 @@ def _fit_and_prune(
             chosen[count] = j
             count += candidates[i, j]
         chosen[count] = n_columns + 1
-        squares[i], sizes[i] = _regress(rows, chosen[: count + 1], penalty, models[i])
+        own_counts = counts[spans[i, 0] : spans[i, 1]]
+        n_rows = own_counts.sum()
+        squares[i], sizes[i] = _regress(rows, own_counts, chosen[: count + 1], penalty, models[i])
         if left:
             below = squares[left] + squares[left + 1], sizes[left] + sizes[left + 1] + 1
-            own = _inflated(squares[i], sizes[i], len(rows), penalty)
-            if own <= _inflated(below[0], below[1], len(rows), penalty):
+            own = _inflated(squares[i], sizes[i], n_rows, penalty)
+            if own <= _inflated(below[0], below[1], n_rows, penalty):
                 nodes[i].left, nodes[i].strength = 0, -np.inf
             else:
                 squares[i], sizes[i] = below
@@ -90,7 +96,7 @@ def _fit_and_prune(
 
 
 @njit(cache=True)
-def _inflated(squares: float, size: int, n_rows: int, penalty: float) -> float:
+def _inflated(squares: float, size: int, n_rows: float, penalty: float) -> float:
     if size >= n_rows:
         return np.inf
     # The floor lets the smaller of two exact fits win.
@@ -98,16 +104,19 @@ def _inflated(squares: float, size: int, n_rows: int, penalty: float) -> float:
 
 
 @njit(cache=True)
-def _regress(rows: Array, chosen: Array, penalty: float, model: Array) -> tuple[float, int]:
+def _regress(
+    rows: Array, counts: Array, chosen: Array, penalty: float, model: Array
+) -> tuple[float, int]:
     """Backward elimination on the chosen columns, the last of which is the target.
 
     Fills `model`, and returns its sum of squared errors and its number of parameters.
     """
-    means, products = _moments(rows, chosen)
+    n_rows = counts.sum()
+    means, products = _moments(rows, counts, n_rows, chosen)
     target, size = len(chosen) - 1, 1
     active = np.zeros(target, dtype=np.bool_)
     for j in range(target):
-        if products[j, j] > 1e-6 * len(rows) and size < len(rows) - 1:
+        if products[j, j] > 1e-6 * n_rows and size < n_rows - 1:
             _sweep(products, j, 1.0)
             active[j], size = True, size + 1
     while size > 1:
@@ -116,8 +125,8 @@ def _regress(rows: Array, chosen: Array, penalty: float, model: Array) -> tuple[
             if active[j] and products[j, target] ** 2 / -products[j, j] < rise:
                 weakest, rise = j, products[j, target] ** 2 / -products[j, j]
         squares = products[target, target]
-        without = _inflated(squares + rise, size - 1, len(rows), penalty)
-        if without > _inflated(squares, size, len(rows), penalty):
+        without = _inflated(squares + rise, size - 1, n_rows, penalty)
+        if without > _inflated(squares, size, n_rows, penalty):
             break
         _sweep(products, weakest, -1.0)
         active[weakest], size = False, size - 1
@@ -130,14 +139,15 @@ def _regress(rows: Array, chosen: Array, penalty: float, model: Array) -> tuple[
 
 
 @njit(cache=True)
-def _moments(rows: Array, chosen: Array) -> tuple[Array, Array]:
+def _moments(rows: Array, counts: Array, n_rows: float, chosen: Array) -> tuple[Array, Array]:
     means, centred = np.zeros(len(chosen)), np.empty((len(rows), len(chosen)))
-    for row in rows:
-        for j in range(len(chosen)):
-            means[j] += row[chosen[j]] / len(rows)
     for i in range(len(rows)):
         for j in range(len(chosen)):
-            centred[i, j] = rows[i, chosen[j]] - means[j]
+            means[j] += counts[i] * rows[i, chosen[j]] / n_rows
+    for i in range(len(rows)):
+        root = np.sqrt(counts[i])
+        for j in range(len(chosen)):
+            centred[i, j] = root * (rows[i, chosen[j]] - means[j])
     return means, np.dot(centred.T, centred)
 
 

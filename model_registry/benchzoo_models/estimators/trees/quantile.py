@@ -8,13 +8,14 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from benchzoo_models.estimators.base import Array, Regressor
+from benchzoo_models.estimators.base import Array, Regressor, Weighted
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.trees.ensemble import batches
 from benchzoo_models.estimators.trees.forests import RandomForestRegressor
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class QuantileForestRegressor(Regressor):
+class QuantileForestRegressor(Weighted, Regressor):
     """Meinshausen's (2006) forest, which estimates the target's whole conditional distribution.
 
     Each tree shares one unit of weight among all training rows in the new row's leaf. `predict`
@@ -27,12 +28,12 @@ class QuantileForestRegressor(Regressor):
     min_split: int = 5
     random_state: Any = None
 
-    def _fit(self, X: Array, y: Array) -> None:
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
         forest = RandomForestRegressor(**self.get_params())
-        forest._fit(X, y)
+        forest._fit(X, y, weights)
         self.trees_ = forest.trees_
         order = np.argsort(y, kind="stable")
-        self.targets_, X = y[order], X[order]
+        self.targets_, self.counts_, X = y[order], or_ones(weights, len(y))[order], X[order]
         self.members_, self.bounds_ = _group(self.trees_.leaves(X), len(self.trees_.nodes))
 
     def _predict(self, X: Array) -> Array:
@@ -47,7 +48,7 @@ class QuantileForestRegressor(Regressor):
 
     def _quantiles(self, X: Array, levels: Array) -> Array:
         ranks = [
-            _ranks(self.trees_.leaves(rows), self.members_, self.bounds_, levels)
+            _ranks(self.trees_.leaves(rows), self.members_, self.bounds_, self.counts_, levels)
             for rows in batches(X)
         ]
         return self.targets_[np.concatenate(ranks)]
@@ -69,17 +70,20 @@ def _group(leaves: Array, n_nodes: int) -> tuple[Array, Array]:
 
 
 @njit(cache=True)
-def _ranks(leaves: Array, members: Array, bounds: Array, levels: Array) -> Array:
+def _ranks(leaves: Array, members: Array, bounds: Array, counts: Array, levels: Array) -> Array:
     n_trees, n_known = len(leaves), len(members) // len(leaves)
     ranks = np.empty((leaves.shape[1], len(levels)), dtype=np.int64)
     # Sums over blocks of 64 ranks let the search and the clearing skip most training rows.
     weights, blocks = np.zeros(n_known + 64), np.zeros((n_known >> 6) + 1)
     for i in range(leaves.shape[1]):
         for t in range(n_trees):
-            start, stop = bounds[leaves[t, i]], bounds[leaves[t, i] + 1]
-            for rank in members[start:stop]:
-                weights[rank] += 1 / (stop - start)
-                blocks[rank >> 6] += 1 / (stop - start)
+            own, size = members[bounds[leaves[t, i]] : bounds[leaves[t, i] + 1]], 0.0
+            for rank in own:
+                size += counts[rank]
+            for rank in own:
+                share = counts[rank] / size
+                weights[rank] += share
+                blocks[rank >> 6] += share
         for q in range(len(levels)):
             wanted, rank = levels[q] * n_trees * (1 - 1e-10), 0
             while blocks[rank >> 6] < wanted:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, centre_and_scale, generator
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.trees.bins import binned
 from benchzoo_models.estimators.trees.ensemble import as_outputs, pack
 from benchzoo_models.estimators.trees.grower import Grower, targets_for
@@ -34,16 +35,16 @@ class _RotationForest(Staged):
     min_split: int = 2
     random_state: Any = None
 
-    def _grow(self, X: Array, y: Array) -> None:
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
         rng, targets = generator(self.random_state), targets_for(y, self._n_classes)
-        self.column_centres_, self.column_scales_ = centre_and_scale(X)
+        self.column_centres_, self.column_scales_ = centre_and_scale(X, weights)
         columns = self._columns(X)
-        self.trees_ = []
+        counts, self.trees_ = or_ones(weights, len(X)), []
         for _ in range(self.n_trees):
-            rotation = self._rotation(columns, y, rng)
+            rotation = self._rotation(columns, y, weights, rng)
             growth = Growth(rotation.groups.size, min_split=float(self.min_split))
-            grower = Grower(binned(rotation.apply(columns), 256), targets.shape[1], growth, rng)
-            tree = grower.grow(targets, np.ones(len(X)))
+            table = binned(rotation.apply(columns), 256, weights)
+            tree = Grower(table, targets.shape[1], growth, rng).grow(targets, counts)
             self.trees_.append((rotation, pack([(tree.nodes, tree.means)])))
 
     def _columns(self, X: Array) -> Array:
@@ -51,20 +52,28 @@ class _RotationForest(Staged):
         columns[:-1] = ((X - self.column_centres_) / self.column_scales_).T
         return columns
 
-    def _rotation(self, columns: Array, y: Array, rng: np.random.Generator) -> _Rotation:
+    def _rotation(
+        self, columns: Array, y: Array, weights: Array | None, rng: np.random.Generator
+    ) -> _Rotation:
         n_columns, n_rows = len(columns) - 1, len(y)
         size = min(self.group_size, n_columns)
         filler = np.full(-n_columns % size, n_columns)
         groups = np.concatenate([rng.permutation(n_columns), filler]).reshape(-1, size)
-        rows = rng.integers(n_rows, size=(len(groups), count_for(0.75, n_rows)))
+        if weights is None:
+            rows = rng.integers(n_rows, size=(len(groups), count_for(0.75, n_rows)))
+            counts = np.ones(rows.shape)
+        else:
+            n_drawn = count_for(0.75, max(n_rows, round(weights.sum())))
+            counts = rng.multinomial(n_drawn, weights / weights.sum(), len(groups)).astype(float)
+            rows = np.broadcast_to(np.arange(n_rows), counts.shape)
         sample = columns[groups[:, :, None], rows[:, None, :]]
-        kept = np.ones(rows.shape, dtype=bool)
         if self._n_classes:
             classes = rng.random((len(groups), self._n_classes)) < 0.5
             kept = np.take_along_axis(classes, y[rows], axis=1)
-            kept[~kept.any(axis=1)] = True
-        centres = sample @ (kept / kept.sum(axis=1, keepdims=True))[:, :, None]
-        sample = (sample - centres) * kept[:, None, :]
+            kept[~(kept * counts).any(axis=1)] = True
+            counts *= kept
+        centres = sample @ (counts / counts.sum(axis=1, keepdims=True))[:, :, None]
+        sample = (sample - centres) * np.sqrt(counts)[:, None, :]
         return _Rotation(groups, np.linalg.eigh(sample @ sample.mT).eigenvectors.mT)
 
     def _stages(self, X: Array, values: Sequence[int]) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array, centre_and_scale
+from benchzoo_models.estimators.case_weights import quantile, total_weight
 from benchzoo_models.estimators.penalised.lasso import LassoClassifier, LassoRegressor
 from benchzoo_models.estimators.trees.ensemble import batches
 from benchzoo_models.estimators.trees.gbm import GbmClassifier, GbmRegressor
@@ -24,17 +25,18 @@ class _RuleFit(Staged):
     learning_rate: float = 0.1
     random_state: Any = None
 
-    def _choose_terms(self, X: Array, y: Array) -> None:
+    def _choose_terms(self, X: Array, y: Array, weights: Array | None) -> None:
+        n_rows = total_weight(X, weights)
         booster = (GbmClassifier if self._n_classes else GbmRegressor)(
             n_trees=max(1, self.n_rules // (2 ** (self.max_depth + 1) - 3)),
             learning_rate=self.learning_rate,
             max_depth=self.max_depth,
-            min_leaf=int(np.clip(len(X) // 50, 1, 5)),
-            subsample=min(0.5, (100 + 6 * np.sqrt(len(X))) / len(X)),
+            min_leaf=int(np.clip(n_rows // 50, 1, 5)),
+            subsample=min(0.5, (100 + 6 * np.sqrt(n_rows)) / n_rows),
             column_share=0.5,
             random_state=self.random_state,
         )
-        self.trees_ = booster.fit(X, y).trees_
+        self.trees_ = booster.fit(X, y, weights).trees_
         members = _members(self.trees_.nodes, self.trees_.starts, np.array(X.T, order="C"))
         # A rule and its opposite are one term, and a rule that holds for all rows is none.
         patterns = map(bytes, np.packbits(members != members[:, :1], axis=1))
@@ -42,8 +44,8 @@ class _RuleFit(Staged):
         for node, pattern in enumerate(patterns):
             first.setdefault(pattern, node)
         self.rule_nodes_ = np.array(list(first.values())[1:], dtype=np.int64)
-        self.range_ = np.quantile(X, [0.025, 0.975], axis=0)
-        self.column_scales_ = centre_and_scale(np.clip(X, *self.range_))[1] / 0.4
+        self.range_ = np.array([[quantile(x, q, weights) for x in X.T] for q in (0.025, 0.975)])
+        self.column_scales_ = centre_and_scale(np.clip(X, *self.range_), weights)[1] / 0.4
 
     def _terms(self, X: Array) -> Array:
         members = _members(self.trees_.nodes, self.trees_.starts, np.array(X.T, order="C"))
@@ -56,9 +58,9 @@ class _RuleFit(Staged):
         lasso.scale = False
         return lasso
 
-    def _grow(self, X: Array, y: Array) -> None:
-        self._choose_terms(X, y)
-        self.lasso_ = self._lasso().fit(self._terms(X), y)
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
+        self._choose_terms(X, y, weights)
+        self.lasso_ = self._lasso().fit(self._terms(X), y, weights)
 
     def _outputs(self, X: Array) -> Array:
         predict = self.lasso_._predict_proba if self._n_classes else self.lasso_._predict
@@ -66,9 +68,11 @@ class _RuleFit(Staged):
             len(X), -1
         )
 
-    def _path(self, X: Array, y: Array, X_new: Array, values: Sequence[float]) -> Array:
-        self._choose_terms(X, y)
-        path = self._lasso().predict_path(self._terms(X), y, self._terms(X_new), values)
+    def _path(
+        self, X: Array, y: Array, X_new: Array, values: Sequence[float], weights: Array | None
+    ) -> Array:
+        self._choose_terms(X, y, weights)
+        path = self._lasso().predict_path(self._terms(X), y, self._terms(X_new), values, weights)
         return path.reshape(len(values), len(X_new), -1)
 
 

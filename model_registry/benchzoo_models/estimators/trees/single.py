@@ -9,7 +9,8 @@ from numba import njit
 from scipy.special import powm1
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.trees.bins import shared_bins
+from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.trees.bins import MAX_BINS, shared_bins
 from benchzoo_models.estimators.trees.ensemble import as_outputs, pack
 from benchzoo_models.estimators.trees.grower import Grower, targets_for
 from benchzoo_models.estimators.trees.growth import CONDITIONAL, Growth, Tree
@@ -22,9 +23,11 @@ def grow_one(
     growth: Growth,
     random_state: Any,
     categories: Sequence[int] | None = None,
+    weights: Array | None = None,
 ) -> Tree:
-    grower = Grower(shared_bins(X), targets.shape[1], growth, generator(random_state), categories)
-    return grower.grow(targets, np.ones(len(X)))
+    table = shared_bins(X, MAX_BINS, weights)
+    grower = Grower(table, targets.shape[1], growth, generator(random_state), categories)
+    return grower.grow(targets, or_ones(weights, len(X)))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -35,21 +38,22 @@ class _Cart(Staged):
     min_leaf: int = 5
     random_state: Any = None
 
-    def _grow(self, X: Array, y: Array) -> None:
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
         targets = targets_for(y, self._n_classes)
         growth = Growth(X.shape[1], min_leaf=float(self.min_leaf))
-        tree = grow_one(X, targets, growth, self.random_state)
+        tree = grow_one(X, targets, growth, self.random_state, weights=weights)
         self.tree_ = pack([(tree.nodes, tree.means)])
-        self.gains_ = tree.gains / (len(X) * targets.var(axis=0).sum() or 1.0)
+        squares = or_ones(weights, len(X)) @ (targets - tree.means[0]) ** 2
+        self.gains_ = tree.gains / (squares.sum() or 1.0)
 
     def _stages(self, X: Array, values: Sequence[float]) -> Array:
         nodes = self.tree_.nodes.copy()
-        _rate_splits(nodes, self.gains_, np.array(values, dtype=np.float64))
+        rate_splits(nodes, self.gains_, np.array(values, dtype=np.float64))
         return as_outputs(self.tree_._replace(nodes=nodes).totals(X, values), self._n_classes)
 
 
 @njit(cache=True)
-def _rate_splits(nodes: Array, gains: Array, complexities: Array) -> None:
+def rate_splits(nodes: Array, gains: Array, complexities: Array) -> None:
     """Set each strength to the largest complexity at which the best subtree beats a leaf."""
     profit = np.zeros(len(nodes))
     for node in nodes:
@@ -89,10 +93,10 @@ class _ConditionalTree(Staged):
     categorical_features: Sequence[int] | None = None
     random_state: Any = None
 
-    def _grow(self, X: Array, y: Array) -> None:
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
         growth = Growth(X.shape[1], CONDITIONAL, min_leaf=float(self.min_leaf))
         targets = targets_for(y, self._n_classes)
-        tree = grow_one(X, targets, growth, self.random_state, self.categorical_features)
+        tree = grow_one(X, targets, growth, self.random_state, self.categorical_features, weights)
         self.p_values_ = -powm1(-np.expm1(-tree.gains), X.shape[1])
         tree.nodes["strength"] = np.where(tree.nodes["left"], -self.p_values_, -np.inf)
         self.tree_ = pack([(tree.nodes, tree.means)])

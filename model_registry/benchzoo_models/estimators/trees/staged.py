@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils import check_scalar
 
-from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, centre_and_scale
 from benchzoo_models.estimators.logits import class_probabilities, prior_logits
 
 _COUNT = {"target_type": Integral, "min_val": 1}
@@ -29,22 +29,25 @@ _LIMITS: dict[str, dict[str, Any]] = {
 class Staged:
     """A method whose one fit predicts for several values of the parameter `path`.
 
-    A subclass writes `_grow` and `_stages`. It sees a standardised target, or class codes.
+    A subclass writes `_grow` and `_stages`. It sees a standardised target, or class codes, and
+    positive case weights or None.
     """
 
     path: ClassVar[str] = "n_trees"
 
-    def _grow(self, X: Array, y: Array) -> None:
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
         raise NotImplementedError
 
     def _stages(self, X: Array, values: Sequence[Any]) -> Array:
         """Values × rows × outputs: one output, or a probability per class."""
         raise NotImplementedError
 
-    def _path(self, X: Array, y: Array, X_new: Array, values: Sequence[Any]) -> Array:
+    def _path(
+        self, X: Array, y: Array, X_new: Array, values: Sequence[Any], weights: Array | None
+    ) -> Array:
         # Paths run simplest first, so the last value's fit holds the others.
         setattr(self, self.path, values[-1])
-        self._grow(X, y)
+        self._grow(X, y, weights)
         return self._stages(X_new, values)
 
     def _check_limits(self) -> None:
@@ -60,39 +63,54 @@ class Staged:
         return len(getattr(self, "classes_", ()))
 
 
-class StagedRegressor(Staged, Regressor):
-    def _fit(self, X: Array, y: Array) -> None:
+class StagedRegressor(Staged, Weighted, Regressor):
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
         self._check_limits()
-        self.centre_, self.scale_ = centre_and_scale(y)
-        self._grow(X, (y - self.centre_) / self.scale_)
+        self.centre_, self.scale_ = centre_and_scale(y, weights)
+        self._grow(X, (y - self.centre_) / self.scale_, weights)
 
     def _predict(self, X: Array) -> Array:
         return self.centre_ + self.scale_ * self._outputs(X)[:, 0]
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[Any]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[Any],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Predictions for `X_new` at each value of the path, listed simplest first."""
-        centre, scale = centre_and_scale(y)
-        return centre + scale * copy(self)._path(X, (y - centre) / scale, X_new, values)[..., 0]
+        centre, scale = centre_and_scale(y, sample_weight)
+        outputs = copy(self)._path(X, (y - centre) / scale, X_new, values, sample_weight)
+        return centre + scale * outputs[..., 0]
 
 
-class StagedClassifier(Staged, Classifier):
-    def _fit(self, X: Array, y: Array) -> None:
+class StagedClassifier(Staged, Weighted, Classifier):
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
         self._check_limits()
-        self._grow(X, y)
+        self._grow(X, y, weights)
 
     def _predict_proba(self, X: Array) -> Array:
         return self._outputs(X)
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[Any]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[Any],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Probabilities for `X_new` at each value of the path, listed simplest first."""
         fitted = copy(self)
         fitted.classes_, codes = np.unique(y, return_inverse=True)
-        return fitted._path(X, codes, X_new, values)
+        return fitted._path(X, codes, X_new, values, sample_weight)
 
 
-def starting_scores(y: Array, n_classes: int) -> Array:
+def starting_scores(y: Array, n_classes: int, weights: Array | None = None) -> Array:
     """The additive scores of a model that knows only the mean, or the classes' shares."""
-    return prior_logits(y) if n_classes else np.array([y.mean()])
+    return prior_logits(y, weights) if n_classes else np.array([np.average(y, weights=weights)])
 
 
 def through_link(scores: Array, n_classes: int) -> Array:

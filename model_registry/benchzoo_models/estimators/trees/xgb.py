@@ -1,6 +1,6 @@
 """XGBoost through its native interface, which costs less per fit than its scikit-learn one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -17,7 +17,7 @@ from benchzoo_models.estimators.trees.staged import (
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _XGBoost(Staged):
+class XGBoost(Staged):
     allows_gaps: ClassVar[bool] = True
 
     n_trees: int = 200
@@ -30,12 +30,12 @@ class _XGBoost(Staged):
     max_bins: int = 256
     random_state: Any = None
 
-    def _grow(self, X: Array, y: Array) -> None:
+    def _settings(self) -> dict[str, Any]:
         objective: dict[str, Any] = {
             0: {"objective": "reg:squarederror"},
             2: {"objective": "binary:logistic"},
         }.get(self._n_classes, {"objective": "multi:softprob", "num_class": self._n_classes})
-        settings = objective | {
+        return objective | {
             "eta": self.learning_rate,
             "max_depth": self.max_depth,
             "min_child_weight": self.min_child_weight,
@@ -46,28 +46,40 @@ class _XGBoost(Staged):
             "seed": int(generator(self.random_state).integers(2**31)),
             "nthread": 1,
         }
-        table = xgboost.DMatrix(X, y, nthread=1)
-        booster = xgboost.Booster(settings, [table])
+
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
+        self._train(X, y, weights)
+
+    def _train(
+        self, X: Array, y: Array, weights: Array | None, derivatives: Callable | None = None
+    ) -> None:
+        """`derivatives(margins, table)` gives the weighted gradient and Hessian of another loss."""
+        table = xgboost.DMatrix(X, y, weight=weights, nthread=1)
+        booster = xgboost.Booster(self._settings(), [table])
         for iteration in range(self.n_trees):
-            booster.update(table, iteration)
+            booster.update(table, iteration, derivatives)
         self.booster_ = booster.reset()
 
-    def _stages(self, X: Array, values: Sequence[int]) -> Array:
+    def _margins(self, X: Array, values: Sequence[int]) -> Array:
         margins = [
             self.booster_.inplace_predict(X, iteration_range=(0, n), predict_type="margin")
             for n in values
         ]
-        return through_link(np.reshape(margins, (len(values), len(X), -1)), self._n_classes)
+        return np.reshape(margins, (len(values), len(X), -1))
+
+    def _stages(self, X: Array, values: Sequence[int]) -> Array:
+        return through_link(self._margins(X, values), self._n_classes)
 
 
-class XGBoostRegressor(_XGBoost, StagedRegressor):
+class XGBoostRegressor(XGBoost, StagedRegressor):
     """XGBoost (Chen and Guestrin 2016) on one thread, with a standardised target.
 
     `n_trees` rounds at `learning_rate` grow trees of `max_depth` on a `subsample` of the rows and
     a `column_share` of the columns. A leaf's Hessians sum to `min_child_weight` or more, and its
-    value has the ridge penalty `l2`. A column has up to `max_bins` bins.
+    value has the ridge penalty `l2`. A column has up to `max_bins` bins. A weighted row is
+    in or out of a subsample as a whole.
     """
 
 
-class XGBoostClassifier(_XGBoost, StagedClassifier):
+class XGBoostClassifier(XGBoost, StagedClassifier):
     """`XGBoostRegressor` with the logistic or softmax loss."""
