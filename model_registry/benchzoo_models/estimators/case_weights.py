@@ -11,6 +11,11 @@ def total_weight(rows: Array, weights: Array | None) -> float:
     return len(rows) if weights is None else float(weights.sum())
 
 
+def freedom(total: float, spent: float) -> float:
+    """The divisor of a variance: at least 1, unless all the rows together weigh less."""
+    return max(total - spent, min(total, 1))
+
+
 def weights_of(rows: Any, weights: Array | None) -> Array | None:
     """The weights of the rows that a mask or indices select."""
     return None if weights is None else weights[rows]

@@ -24,7 +24,7 @@ class ARDRegressor(OneFit, LinearRegressor):
     """
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        fit, _ = fit_normal(columns.T, likelihood.targets[0])
+        fit, _ = fit_normal(columns.T, likelihood.targets[0], likelihood.weights)
         return _dense(fit, len(columns))[None]
 
 
@@ -36,10 +36,15 @@ class ARDClassifier(SelectingClassifier):
     """
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        fits = [fit_logistic(columns.T, members) for members in likelihood.targets]
+        fits = [
+            fit_logistic(columns.T, members, likelihood.weights) for members in likelihood.targets
+        ]
         coef = np.array([_dense(fit, len(columns)) for fit in fits])
         if len(coef) == 1:
             return coef
         return calibrated(
-            coef, coef[:, :-1] @ columns + coef[:, -1:], class_codes(likelihood.targets)
+            coef,
+            coef[:, :-1] @ columns + coef[:, -1:],
+            class_codes(likelihood.targets),
+            weights=likelihood.weights,
         )

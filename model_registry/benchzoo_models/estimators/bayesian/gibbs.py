@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.bayesian.polya_gamma import polya_gamma
+from benchzoo_models.estimators.base import Array, centre_and_scale
+from benchzoo_models.estimators.bayesian.polya_gamma import polya_gamma, polya_gamma_sums
 from benchzoo_models.estimators.bayesian.priors import Prior
 from benchzoo_models.estimators.bayesian.ridge import ridge_posterior
+from benchzoo_models.estimators.case_weights import freedom, total_weight, weighted
 from benchzoo_models.estimators.solvers.likelihoods import Likelihood
 from benchzoo_models.estimators.solvers.ridge_system import RidgeSystem, WeightedRows
 
@@ -33,19 +34,27 @@ class _Chain:
     """One equation's coefficients. The state `draw` is in units of the noise's `scale`."""
 
     def __init__(
-        self, Z: Array, y: Array, prior: Prior, rng: np.random.Generator, noise_df: int | None
+        self,
+        Z: Array,
+        y: Array,
+        prior: Prior,
+        rng: np.random.Generator,
+        noise_df: float | None,
+        weights: Array | None,
     ) -> None:
         """The noise is 1 unless it has degrees of freedom to be drawn from."""
         self.prior, self.rng, self.noise_df = prior, rng, noise_df
-        if prior.is_sparse and Z.shape[1] >= len(Z):
+        if prior.is_sparse and Z.shape[1] >= total_weight(Z, weights):
             # Once the columns fit every row, no single one can leave.
-            self.draw, self.scale = np.zeros(Z.shape[1]), float(y.std()) if noise_df else 1.0
+            self.draw = np.zeros(Z.shape[1])
+            self.scale = float(centre_and_scale(y, weights)[1]) if noise_df else 1.0
             return
         # The prior's own scale moves slowly among many columns, so it starts where ridge puts it.
-        start = ridge_posterior(Z.T, y, unit_noise=not noise_df)
+        start = ridge_posterior(Z.T, y, unit_noise=not noise_df, weights=weights)
         self.scale = start.noise
         variances = np.full(Z.shape[1], start.variance)
-        spread = self._perturbation(RidgeSystem(Z, variances), Z, variances)
+        design = Z if weights is None else Z * np.sqrt(weights)[:, None]
+        spread = self._perturbation(RidgeSystem(design, variances), design, variances)
         self.draw = start.coef / self.scale + spread
 
     def step(self, design: Array, target: Array) -> None:
@@ -77,11 +86,13 @@ def sample_linear(
     columns: Array, likelihood: Likelihood, prior: Prior, rng: np.random.Generator
 ) -> Iterator[Draw]:
     """The intercept and the log of the noise are flat a priori."""
-    Z, y = columns.T, likelihood.targets[0]
-    chain = _Chain(Z, y, prior, rng, noise_df=len(y) - 1)
+    Z, y, weights = columns.T, likelihood.targets[0], likelihood.weights
+    chain = _Chain(Z, y, prior, rng, freedom(likelihood.total, 1), weights)
+    if weights is not None:
+        Z, y = Z * np.sqrt(weights)[:, None], y * np.sqrt(weights)
     if len(Z) > Z.shape[1]:
         # The triangular factor has the same cross-products in fewer rows.
-        factor = np.asarray(np.linalg.qr(np.vstack([columns, y]).T, mode="r"))
+        factor = np.asarray(np.linalg.qr(np.vstack([Z.T, y]).T, mode="r"))
         Z, y = np.asfortranarray(factor[:, :-1]), factor[:, -1].copy()
     while True:
         chain.step(Z, y)
@@ -92,16 +103,23 @@ def sample_logistic(
     columns: Array, likelihood: Likelihood, prior: Prior, rng: np.random.Generator
 ) -> Iterator[Draw]:
     """Given the other classes' scores, each class's equation is a logistic regression."""
-    Z, members = columns.T, likelihood.targets
+    Z, members, counts = columns.T, likelihood.targets, likelihood.weights
     # Near the fit without columns, a logistic fit is this least squares fit with unit noise.
-    chains = [_Chain(Z * m.std(), (m - m.mean()) / m.std(), prior, rng, None) for m in members]
+    chains = []
+    for own in members:
+        share, sd = centre_and_scale(own, counts)
+        chains.append(_Chain(Z * sd, (own - share) / sd, prior, rng, None, counts))
     scores = np.repeat(likelihood.null_scores[:, None], len(Z), axis=1)
     while True:
         coef = np.empty((len(chains), len(columns) + 1))
         for c, chain in enumerate(chains):
             rivals = _log_sum_exp(np.delete(scores, c, axis=0)) if len(chains) > 1 else 0.0
-            weights = polya_gamma(scores[c] - rivals, rng)
-            working = (members[c] - 0.5) / weights + rivals
+            logits = scores[c] - rivals
+            if counts is None:
+                weights = polya_gamma(logits, rng)
+            else:
+                weights = polya_gamma_sums(logits, counts, rng)
+            working = weighted(members[c] - 0.5, counts) / weights + rivals
             rows = WeightedRows(Z, weights)
             chain.step(rows.design, rows.target(working))
             level = rows.intercept(working, chain.draw) + rng.normal() / np.sqrt(weights.sum())

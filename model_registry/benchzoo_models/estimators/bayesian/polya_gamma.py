@@ -13,6 +13,25 @@ from benchzoo_models.estimators.base import Array
 
 JOINT = 0.64
 """Where the proposal changes from an inverse Gaussian to an exponential."""
+_TERMS = 6
+
+
+def polya_gamma_sums(logits: Array, counts: Array, rng: np.random.Generator) -> Array:
+    """One PG(count, logit) draw per logit, in a time that does not depend on the counts.
+
+    It is an infinite weighted sum of gamma variables. Six are drawn, and one more has the mean and
+    variance of all the rest, so the draw's mean and variance are exact.
+    """
+    # Below this the variance is lost in rounding, and the distribution no longer changes.
+    z = np.maximum(np.abs(logits), 1e-2)
+    shares = 1 / (2 * (np.pi * (np.arange(_TERMS)[:, None] + 0.5)) ** 2 + z * z / 2)
+    tanh = np.tanh(z / 2)
+    mean = tanh / (2 * z) - shares.sum(axis=0)
+    variance = (2 * tanh - z * (1 - tanh**2)) / (4 * z**3) - (shares**2).sum(axis=0)
+    draws = (shares * rng.standard_gamma(counts, shares.shape)).sum(axis=0)
+    draws += rng.gamma(counts * mean**2 / variance, variance / mean)
+    # A tiny count's draw can underflow to 0, and it will be a divisor.
+    return np.maximum(draws, 1e-6 * counts * mean)
 
 
 @njit(cache=True)

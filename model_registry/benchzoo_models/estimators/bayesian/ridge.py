@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import freedom, total_weight, weighted
 from benchzoo_models.estimators.linear import LinearClassifier, LinearRegressor
 from benchzoo_models.estimators.one_fit import OneFit
 from benchzoo_models.estimators.solvers.likelihoods import Likelihood, information
@@ -26,18 +27,22 @@ class RidgePosterior(NamedTuple):
     """The noise's standard deviation."""
 
 
-def ridge_posterior(columns: Array, y: Array, unit_noise: bool = False) -> RidgePosterior:
+def ridge_posterior(
+    columns: Array, y: Array, unit_noise: bool = False, weights: Array | None = None
+) -> RidgePosterior:
     """For centred `columns` and `y`, neither all zero."""
-    spreads, axes = principal_axes(columns)
-    curvatures, pulls = spreads * len(y), axes @ (columns @ y)
+    total, (spreads, axes) = total_weight(y, weights), principal_axes(columns, weights)
+    pull = weighted(y, weights)
+    curvatures, pulls = spreads * total, axes @ (columns @ pull)
     explained = pulls**2 / curvatures
     shrinkage = 1 / (1 + np.outer(_VARIANCES, curvatures))
-    squares = max(y @ y - explained.sum(), 0.0) + shrinkage @ explained
-    weights = _grid_weights(shrinkage, squares if unit_noise else (len(y) - 1) * np.log(squares))
+    squares = max(pull @ y - explained.sum(), 0.0) + shrinkage @ explained
+    misfit = squares if unit_noise else freedom(total, 1) * np.log(squares)
+    posterior = _grid_weights(shrinkage, misfit)
     return RidgePosterior(
-        coef=(pulls * ((weights * _VARIANCES) @ shrinkage)) @ axes,
-        variance=float(np.exp(weights @ _LOG_VARIANCES)),
-        noise=1.0 if unit_noise else float(np.sqrt(weights @ squares / len(y))),
+        coef=(pulls * ((posterior * _VARIANCES) @ shrinkage)) @ axes,
+        variance=float(np.exp(posterior @ _LOG_VARIANCES)),
+        noise=1.0 if unit_noise else float(np.sqrt(posterior @ squares / total)),
     )
 
 
@@ -72,7 +77,8 @@ class BayesRidgeRegressor(OneFit, LinearRegressor):
     """
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        return np.append(ridge_posterior(columns, likelihood.targets[0]).coef, 0.0)[None]
+        posterior = ridge_posterior(columns, likelihood.targets[0], weights=likelihood.weights)
+        return np.append(posterior.coef, 0.0)[None]
 
 
 class BayesRidgeClassifier(OneFit, LinearClassifier):
@@ -83,12 +89,12 @@ class BayesRidgeClassifier(OneFit, LinearClassifier):
     """
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        _, axes = principal_axes(columns)
+        _, axes = principal_axes(columns, likelihood.weights)
         solver = solver_for(axes @ columns, likelihood)
         coef, variance = solver.null, np.inf
         for _ in range(20):
             previous, variance = variance, _laplace_variance(solver, coef)
-            coef = solver.solve(coef, 0.0, 1 / (variance * columns.shape[1]))
+            coef = solver.solve(coef, 0.0, 1 / (variance * likelihood.total))
             if abs(previous - variance) < 0.05 * variance:
                 break
         return from_axes(coef, axes)

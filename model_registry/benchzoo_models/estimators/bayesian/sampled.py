@@ -53,7 +53,8 @@ class BayesLassoClassifier(_BayesLasso, LinearClassifier):
     """Logistic or multinomial regression with the prior of `BayesLassoRegressor`.
 
     It is sampled exactly through Pólya-Gamma weights (Polson, Scott and Windle 2013). The
-    probabilities are those of the posterior mean coefficients.
+    probabilities are those of the posterior mean coefficients. With case weights, a row's
+    Pólya-Gamma draw is a truncated series that has the exact mean and variance.
     """
 
 

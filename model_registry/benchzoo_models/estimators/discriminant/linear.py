@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
-from benchzoo_models.estimators.base import Array, Classifier, indicators
+from benchzoo_models.estimators.base import Array, Classifier, Weighted, indicators
+from benchzoo_models.estimators.case_weights import freedom, total_weight
 from benchzoo_models.estimators.discriminant.classes import class_means, log_priors, sphering
 from benchzoo_models.estimators.splines.mars import MarsBase
 from benchzoo_models.forms import Terms
@@ -13,20 +14,20 @@ from benchzoo_models.forms import Terms
 _LEAST_WITHIN_SHARE = 1e-6
 
 
-def linear_rule(X: Array, codes: Array) -> tuple[Array, Array]:
+def linear_rule(X: Array, codes: Array, weights: Array | None = None) -> tuple[Array, Array]:
     """Coefficients (classes × columns) and intercepts of the log posteriors."""
-    centre, to_sphere = sphering(X)
-    counts = np.bincount(codes)
-    means = class_means(X - centre, codes) @ to_sphere
+    centre, to_sphere = sphering(X, weights)
+    counts, total = np.bincount(codes, weights), total_weight(X, weights)
+    means = class_means(X - centre, codes, weights) @ to_sphere
     # Sphered, the scatter within classes is the identity less that between, of rank below k.
-    _, between, axes = np.linalg.svd(means * np.sqrt(counts / len(X))[:, None], full_matrices=False)
-    within = np.maximum(1 - between**2, _LEAST_WITHIN_SHARE) * len(X) / max(len(X) - len(counts), 1)
-    weights = means @ axes.T / within @ axes
-    coef = weights @ to_sphere.T
-    return coef, log_priors(codes) - np.vecdot(weights, means) / 2 - coef @ centre
+    _, between, axes = np.linalg.svd(means * np.sqrt(counts / total)[:, None], full_matrices=False)
+    within = np.maximum(1 - between**2, _LEAST_WITHIN_SHARE) * total / freedom(total, len(counts))
+    slopes = means @ axes.T / within @ axes
+    coef = slopes @ to_sphere.T
+    return coef, log_priors(codes, weights) - np.vecdot(slopes, means) / 2 - coef @ centre
 
 
-class LDAClassifier(Classifier):
+class LDAClassifier(Weighted, Classifier):
     """Linear discriminant analysis: normal classes with one covariance (Fisher 1936; Rao 1948).
 
     Redundant columns are ignored. Along a direction that separates the classes perfectly, the
@@ -34,8 +35,8 @@ class LDAClassifier(Classifier):
     the log odds for two classes, and otherwise a score per class.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
-        self._coef, self._intercept = self.coef_, self.intercept_ = linear_rule(X, y)
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        self._coef, self._intercept = self.coef_, self.intercept_ = linear_rule(X, y, weights)
         if len(self._coef) == 2:
             self.coef_, self.intercept_ = np.diff(self._coef, axis=0), np.diff(self._intercept)
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from benchzoo_models.estimators.base import Array, Classifier, centre_and_scale
+from benchzoo_models.estimators.base import Array, Classifier, Weighted, centre_and_scale
+from benchzoo_models.estimators.case_weights import freedom, weighted
 from benchzoo_models.estimators.discriminant.classes import (
     class_means,
     log_priors,
@@ -36,7 +37,7 @@ class _Normal(NamedTuple):
         return -total / 2
 
 
-class QDAClassifier(Classifier):
+class QDAClassifier(Weighted, Classifier):
     """Quadratic discriminant analysis (Smith 1947).
 
     Redundant columns are ignored. In directions where a class does not vary (it has few rows, or
@@ -44,13 +45,14 @@ class QDAClassifier(Classifier):
     value has under 10 rows per class gets the added variance of a rounded number.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
-        self._centre, self._to_sphere = sphering(X)
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        self._centre, self._to_sphere = sphering(X, weights)
         Z = (X - self._centre) @ self._to_sphere
-        self._log_priors, self._normals = log_priors(y), []
-        spread = rounding_spread(X, len(self.classes_)) @ self._to_sphere
-        for k, mean in enumerate(class_means(Z, y)):
-            offsets = (Z[y == k] - mean) / np.sqrt(max(np.sum(y == k) - 1, 1))
+        self._log_priors, self._normals = log_priors(y, weights), []
+        spread = rounding_spread(X, len(self.classes_), weights) @ self._to_sphere
+        for k, mean in enumerate(class_means(Z, y, weights)):
+            counts = weighted(np.ones(len(y)), weights)[y == k]
+            offsets = (Z[y == k] - mean) * np.sqrt(counts / freedom(counts.sum(), 1))[:, None]
             axes, variances = spanned_axes(np.vstack([offsets, spread]))
             varies = variances > _LEAST_VARIANCE
             self._normals.append(_Normal(mean, axes[:, varies], variances[varies]))
@@ -61,7 +63,7 @@ class QDAClassifier(Classifier):
         return softmax(np.hstack(densities) + self._log_priors, axis=1)
 
 
-class RDAClassifier(Classifier):
+class RDAClassifier(Weighted, Classifier):
     """Regularised discriminant analysis (Friedman 1989), on standardised columns.
 
     Parameters
@@ -74,18 +76,18 @@ class RDAClassifier(Classifier):
         self.pooling = pooling
         self.shrinkage = shrinkage
 
-    def _fit(self, X: Array, y: Array) -> None:
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
         if not (0 <= self.pooling <= 1 and 0 <= self.shrinkage <= 1):
             raise ValueError("pooling and shrinkage must lie between 0 and 1")
-        self._centre, self._scale = centre_and_scale(X)
+        self._centre, self._scale = centre_and_scale(X, weights)
         self._varies = np.ptp(X, axis=0) > 0
         Z = self._standardised(X)
-        means = class_means(Z, y)
+        means = class_means(Z, y, weights)
         offsets = Z - means[y]
-        self._log_priors, self._normals = log_priors(y), []
+        self._log_priors, self._normals = log_priors(y, weights), []
         for k, mean in enumerate(means):
-            weights = np.where(y == k, 1.0, self.pooling)
-            axes, variances = spanned_axes(offsets * np.sqrt(weights / weights.sum())[:, None])
+            shares = weighted(np.where(y == k, 1.0, self.pooling), weights)
+            axes, variances = spanned_axes(offsets * np.sqrt(shares / shares.sum())[:, None])
             self._normals.append(_Normal(mean, axes, variances))
 
     def _standardised(self, X: Array) -> Array:
@@ -105,7 +107,14 @@ class RDAClassifier(Classifier):
     def _predict_proba(self, X: Array) -> Array:
         return self._posteriors(X, np.array([self.shrinkage]))[0]
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[float]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[float],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Probabilities for each value of `shrinkage`."""
-        self._fit(X, y)
+        self._fit(X, y, sample_weight)
         return self._posteriors(X_new, np.array(values))

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import quantile, weighted
 from benchzoo_models.estimators.linear import Limits, LinearClassifier, LinearRegressor
 from benchzoo_models.estimators.one_fit import OneFit, calibrated
 from benchzoo_models.estimators.probabilities import class_codes
@@ -35,14 +36,14 @@ class HuberRegressor(OneFit, LinearRegressor):
         self.penalty = penalty
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        Z, y = columns.T, likelihood.targets[0]
-        residuals = y - np.median(y)
+        Z, y, weights = columns.T, likelihood.targets[0], likelihood.weights
+        residuals = y - quantile(y, 0.5, weights)
         for _ in range(_MAX_STEPS):
-            bend = self.threshold * robust_sd(residuals)
-            weights = bend / np.maximum(np.abs(residuals), bend)
-            coef, intercept = weighted_ridge(Z, y, weights, self.penalty * len(y))
+            bend = self.threshold * robust_sd(residuals, weights)
+            trust = weighted(bend / np.maximum(np.abs(residuals), bend), weights)
+            coef, intercept = weighted_ridge(Z, y, trust, self.penalty * likelihood.total)
             previous, residuals = residuals, y - Z @ coef - intercept
-            if np.abs(residuals - previous).mean() < 1e-4 * bend:
+            if np.average(np.abs(residuals - previous), weights=weights) < 1e-4 * bend:
                 break
         return np.append(coef, intercept)[None]
 
@@ -62,27 +63,31 @@ class HuberClassifier(OneFit, LinearClassifier):
         self.penalty = penalty
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        fits = [self._one_class(columns.T, 2 * members - 1) for members in likelihood.targets]
+        fits = [self._one_class(columns.T, 2 * own - 1, likelihood) for own in likelihood.targets]
         coef, left_out = map(np.array, zip(*fits, strict=True))
         fitted = columns.T @ coef[:, :-1].T + coef[:, -1]
-        return calibrated(coef, left_out, class_codes(likelihood.targets), fitted)
+        return calibrated(
+            coef, left_out, class_codes(likelihood.targets), fitted, likelihood.weights
+        )
 
-    def _one_class(self, Z: Array, signs: Array) -> tuple[Array, Array]:
+    def _one_class(self, Z: Array, signs: Array, likelihood: Likelihood) -> tuple[Array, Array]:
         """The coefficients, the intercept last, and each row's score had it been left out."""
-        penalty, bend = self.penalty * len(Z), self.threshold
+        penalty, bend, weights = self.penalty * likelihood.total, self.threshold, likelihood.weights
 
         def evaluate(coef: Array) -> tuple[float, Array]:
             scores = Z @ coef[:-1] + coef[-1]
             shortfalls = np.maximum(1 - signs * scores, 0)
             capped = np.minimum(shortfalls, bend)
-            return capped @ (shortfalls - capped / 2) + penalty * coef[:-1] @ coef[:-1] / 2, scores
+            misfit = weighted(capped, weights) @ (shortfalls - capped / 2)
+            return misfit + penalty * coef[:-1] @ coef[:-1] / 2, scores
 
         coef = np.zeros(Z.shape[1] + 1)
         loss, scores = evaluate(coef)
         for _ in range(_MAX_STEPS):
             shortfalls = 1 - signs * scores
             short = shortfalls >= min(0, shortfalls.max())
-            rows = WeightedRows(Z[short], bend / np.maximum(shortfalls[short], bend))
+            trust = weighted(bend / np.maximum(shortfalls, bend), weights)
+            rows = WeightedRows(Z[short], trust[short])
             system = RidgeSystem(rows.design, 1 / penalty)
             slopes = system.solve(rows.target(signs[short]))
             step = np.append(slopes, rows.intercept(signs[short], slopes)) - coef
@@ -92,6 +97,10 @@ class HuberClassifier(OneFit, LinearClassifier):
             previous, (loss, scores), coef = loss, attempt, coef + step
             if previous - loss <= 1e-7 * loss:
                 break
-        leverages = np.minimum(system.leverages() + rows.shares, 1 - 1e-9)
+        leverages = system.leverages() + rows.shares
+        if weights is not None:
+            # Of a row that stands for several, one is left out.
+            leverages /= np.maximum(weights[short], 1)
+        leverages = np.minimum(leverages, 1 - 1e-9)
         scores[short] -= leverages / (1 - leverages) * (signs - scores)[short]
         return coef, scores

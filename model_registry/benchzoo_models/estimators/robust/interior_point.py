@@ -7,6 +7,7 @@ whose target is 0, so every Newton step is a weighted ridge regression.
 
 import numpy as np
 
+from benchzoo_models.estimators import case_weights
 from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.solvers.ridge_system import RidgeSystem, WeightedRows
 
@@ -17,9 +18,9 @@ GAP = 1e-10
 class _Newton:
     """Weighted least squares on the data's rows followed by the penalty's."""
 
-    def __init__(self, Z: Array, height: float, weights: Array) -> None:
+    def __init__(self, Z: Array, height: float, weights: Array, counts: Array) -> None:
         self.Z, self.height, self.weights = Z, height, weights
-        self.rows = WeightedRows(Z, weights[: len(Z)])
+        self.rows = WeightedRows(Z, (counts * weights)[: len(Z)])
         self.system = RidgeSystem(self.rows.design, 1 / (height**2 * weights[len(Z) :]))
 
     def fit(self, target: Array) -> tuple[Array, float, Array]:
@@ -31,28 +32,34 @@ class _Newton:
         return coef, intercept, target - fitted
 
 
-def quantile_lasso(Z: Array, y: Array, quantile: float, penalty: float) -> tuple[Array, float]:
+def quantile_lasso(
+    Z: Array, y: Array, quantile: float, penalty: float, weights: Array | None = None
+) -> tuple[Array, float]:
     """The coefficients and intercept that minimise Σ pinball loss + penalty · ‖coef‖₁."""
     n_rows, n_columns = Z.shape
     height = 2 * penalty
     levels = np.repeat([quantile, 0.5], [n_rows, n_columns])
+    counts = np.append(case_weights.weighted(np.ones(n_rows), weights), np.ones(n_columns))
+    total = case_weights.total_weight(y, weights)
     # Each row has a dual value in (0, 1), held as its distances from 0 and from 1, and a residual,
     # held as its negative and positive parts. At the optimum their products vanish.
     duals = np.array([1 - levels, levels])
-    coef, intercept = np.zeros(n_columns), float(np.quantile(y, quantile))
+    coef, intercept = np.zeros(n_columns), case_weights.quantile(y, quantile, weights)
     residuals = np.concatenate([y - intercept, coef])
-    parts = np.maximum([-residuals, residuals], 0) + np.abs(residuals).mean() / 2
+    parts = (
+        np.maximum([-residuals, residuals], 0) + np.average(np.abs(residuals), weights=counts) / 2
+    )
     for _ in range(100):
-        gap = float(np.vdot(duals, parts))
-        if gap < GAP * n_rows:
+        gap = float(np.vdot(counts * duals, parts))
+        if gap < GAP * total:
             break
-        newton = _Newton(Z, height, 1 / (parts / duals).sum(axis=0))
+        newton = _Newton(Z, height, 1 / (parts / duals).sum(axis=0), counts)
         *_, dual_step, part_step = _direction(newton, duals, parts, -parts)
         reachable = np.vdot(
-            duals + _reach(duals, dual_step) * dual_step,
+            counts * (duals + _reach(duals, dual_step) * dual_step),
             parts + _reach(parts, part_step) * part_step,
         )
-        barrier = (reachable / gap) ** 3 * gap / duals.size
+        barrier = (reachable / gap) ** 3 * gap / (2 * (total + n_columns))
         wanted = (barrier - dual_step * part_step) / duals - parts
         coef_step, intercept_step, dual_step, part_step = _direction(newton, duals, parts, wanted)
         duals += _reach(duals, dual_step) * dual_step

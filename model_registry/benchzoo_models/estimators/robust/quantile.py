@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import quantile, weighted
 from benchzoo_models.estimators.linear import Limits, LinearRegressor
 from benchzoo_models.estimators.one_fit import OneFit
 from benchzoo_models.estimators.robust.interior_point import quantile_lasso
@@ -28,13 +29,14 @@ class QuantileLassoRegressor(OneFit, LinearRegressor):
         self.quantile = quantile
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        level = np.quantile(likelihood.targets, self.quantile)
+        weights, total = likelihood.weights, likelihood.total
+        level = quantile(likelihood.targets[0], self.quantile, weights)
         y = likelihood.targets[0] - level
         # The floor serves where no column moves the loss at all.
-        steepest = max(np.abs(columns @ np.sign(y)).max() / 2, 1e-3)
-        self.penalty_ = self.penalty_ratio * steepest / len(y)
-        spread = robust_sd(y)
+        steepest = max(np.abs(columns @ weighted(np.sign(y), weights)).max() / 2, 1e-3)
+        self.penalty_ = self.penalty_ratio * steepest / total
+        spread = robust_sd(y, weights)
         coef, intercept = quantile_lasso(
-            columns.T, y / spread, self.quantile, self.penalty_ * len(y)
+            columns.T, y / spread, self.quantile, self.penalty_ * total, weights
         )
         return np.append(spread * coef, spread * intercept + level)[None]

@@ -6,15 +6,21 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.case_weights import quantile, weighted
 from benchzoo_models.estimators.linear import COUNT, Limits, LinearRegressor
 from benchzoo_models.estimators.one_fit import OneFit
 from benchzoo_models.estimators.robust.scale import POSITIVE, SD_PER_MEDIAN
-from benchzoo_models.estimators.robust.small_fits import row_subsets, small_fits
+from benchzoo_models.estimators.robust.small_fits import Copies, row_subsets, small_fits
 from benchzoo_models.estimators.solvers.likelihoods import Likelihood
 from benchzoo_models.estimators.solvers.ridge_system import weighted_ridge
 
 _AT_LEAST_1 = (Real, 1, np.inf)
 _JUDGING_ROWS = 2000
+
+
+def _subsets(estimator: Any, copies: Copies, n_columns: int, rng: np.random.Generator) -> Array:
+    drawn = row_subsets((copies.count, n_columns), estimator.oversampling, estimator.n_subsets, rng)
+    return copies.rows(drawn, rng)
 
 
 class TheilSenRegressor(OneFit, LinearRegressor):
@@ -47,12 +53,12 @@ class TheilSenRegressor(OneFit, LinearRegressor):
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
         Z, y = np.ascontiguousarray(columns.T), likelihood.targets[0]
         rng = generator(self.random_state)
-        subsets = row_subsets(Z.shape, self.oversampling, self.n_subsets, rng)
+        subsets = _subsets(self, Copies(len(y), likelihood.weights), len(columns), rng)
         # Copies of one row have no slope. Equal rows, and almost surely no others, project alike.
         sloped = np.ptp(np.einsum("ij,j->i", Z, rng.normal(size=len(columns)))[subsets], axis=1) > 0
         coefs, _ = small_fits(Z, y, subsets[sloped] if sloped.any() else subsets, self.penalty)
         coef = _spatial_median(coefs)
-        return np.append(coef, np.median(y - Z @ coef))[None]
+        return np.append(coef, quantile(y - Z @ coef, 0.5, likelihood.weights))[None]
 
 
 def _spatial_median(points: Array) -> Array:
@@ -100,27 +106,29 @@ class RANSACRegressor(OneFit, LinearRegressor):
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
         Z, y = np.ascontiguousarray(columns.T), likelihood.targets[0]
-        coef, intercept, reach = self._best_small_fit(Z, y)
+        coef, intercept, reach = self._best_small_fit(Z, y, Copies(len(y), likelihood.weights))
+        weights = weighted(np.ones(len(y)), likelihood.weights)
         inliers = np.zeros(len(y), dtype=bool)
         for _ in range(5):
             agreeing = np.abs(y - Z @ coef - intercept) <= reach
             if not agreeing.any() or np.array_equal(agreeing, inliers):
                 break
-            inliers, count = agreeing, int(agreeing.sum())
+            inliers, counts = agreeing, weights[agreeing]
             coef, intercept = weighted_ridge(
-                Z[inliers], y[inliers], np.ones(count), self.penalty * count
+                Z[inliers], y[inliers], counts, self.penalty * counts.sum()
             )
         return np.append(coef, intercept)[None]
 
-    def _best_small_fit(self, Z: Array, y: Array) -> tuple[Array, float, float]:
+    def _best_small_fit(self, Z: Array, y: Array, copies: Copies) -> tuple[Array, float, float]:
         """Its coefficients and intercept, and the largest residual that counts as agreement."""
         rng = generator(self.random_state)
-        subsets = row_subsets(Z.shape, self.oversampling, self.n_subsets, rng)
+        subsets = _subsets(self, copies, Z.shape[1], rng)
         coefs, intercepts = small_fits(Z, y, subsets, self.penalty)
-        judges = rng.choice(len(y), min(len(y), _JUDGING_ROWS), replace=False)
+        drawn = rng.choice(copies.count, min(copies.count, _JUDGING_ROWS), replace=False)
+        judges = copies.rows(drawn, rng)
         sizes = np.abs(y[judges] - coefs @ Z[judges].T - intercepts[:, None])
         # A fit's own rows lie close to it, so this is the median of the others.
-        middle = int((len(judges) - 1) * (1 + subsets.shape[1] / len(y)) / 2)
+        middle = int((len(judges) - 1) * (1 + subsets.shape[1] / copies.count) / 2)
         least = np.partition(sizes, middle, axis=1)[:, middle].min()
         reach = max(self.threshold * SD_PER_MEDIAN * least, 1e-12)
         best = np.square(np.minimum(sizes, reach)).sum(axis=1).argmin()

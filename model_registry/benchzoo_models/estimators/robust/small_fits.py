@@ -10,6 +10,22 @@ from benchzoo_models.estimators.base import Array
 CELLS_AT_ONCE = 500_000
 
 
+class Copies:
+    """Numbers the copies that weighted rows stand for, to draw from them without making them."""
+
+    def __init__(self, n_rows: int, weights: Array | None) -> None:
+        self._weights = weights
+        self.count = n_rows if weights is None else max(round(weights.sum()), n_rows)
+
+    def rows(self, copies: Array, rng: np.random.Generator) -> Array:
+        """The row of each copy. One that spans several fractional rows draws among them."""
+        if self._weights is None:
+            return copies
+        ends = np.cumsum(self._weights)
+        places = copies + (rng.random(copies.shape) if (self._weights % 1).any() else 0.5)
+        return np.searchsorted(ends[:-1], places * (ends[-1] / self.count))
+
+
 def row_subsets(
     shape: tuple[int, ...], oversampling: float, count: int, rng: np.random.Generator
 ) -> Array:

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from benchzoo_models.estimators.base import Array, Classifier, Regressor
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted
 from benchzoo_models.estimators.linear import COUNT, SHARE, Limits, check_limits
 from benchzoo_models.estimators.probabilities import Calibration, calibrate, class_targets
 from benchzoo_models.estimators.scales.items import Scales
 from benchzoo_models.forms import ItemScale
 
 
-class _BestItems:
+class _BestItems(Weighted):
     allows_gaps: ClassVar[bool] = True
     signs_only: ClassVar[bool] = False
     limits: ClassVar[Limits] = {"n_items": COUNT, "min_correlation": SHARE}
@@ -24,8 +24,8 @@ class _BestItems:
         self.n_items = n_items
         self.min_correlation = min_correlation
 
-    def _scales(self, X: Array, y: Array, counts: Sequence[int]) -> Scales:
-        return Scales(X, y, counts, self.min_correlation, self.signs_only)
+    def _scales(self, X: Array, y: Array, counts: Sequence[int], weights: Array | None) -> Scales:
+        return Scales(X, y, counts, self.min_correlation, self.signs_only, weights)
 
 
 class BiscwitRegressor(_BestItems, Regressor):
@@ -47,9 +47,9 @@ class BiscwitRegressor(_BestItems, Regressor):
     all items tied at the cut, and here the earlier column wins.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
         check_limits(self)
-        self.scale_ = scale = self._scales(X, y, [self.n_items])
+        self.scale_ = scale = self._scales(X, y, [self.n_items], weights)
         self.correlations_, self.weights_ = scale.correlations, scale.weights()
         self.pairs_ = scale.pairs
         n_varying = max(np.count_nonzero(scale.inverse_sds), 1)
@@ -62,9 +62,16 @@ class BiscwitRegressor(_BestItems, Regressor):
     def closed_form(self) -> ItemScale:
         return self.scale_.form()
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[int],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Predictions for each value of `n_items`."""
-        return self._scales(X, y, values).predict(X_new)
+        return self._scales(X, y, values, sample_weight).predict(X_new)
 
 
 class BiscwitClassifier(_BestItems, Classifier):
@@ -75,9 +82,9 @@ class BiscwitClassifier(_BestItems, Classifier):
     fitted to the training scores; `weights_` and `correlations_` then have a row per class.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
         check_limits(self)
-        self.scales_, self.calibrations_ = self._class_scales(X, y, [self.n_items])
+        self.scales_, self.calibrations_ = self._class_scales(X, y, [self.n_items], weights)
         per_class = slice(None) if self.calibrations_ else 0
         self.correlations_ = np.array([scale.correlations for scale in self.scales_])[per_class]
         self.weights_ = np.array([scale.weights() for scale in self.scales_])[per_class]
@@ -98,9 +105,16 @@ class BiscwitClassifier(_BestItems, Classifier):
     def _predict_proba(self, X: Array) -> Array:
         return _probabilities(self.scales_, self.calibrations_, X)[0]
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[int],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Probabilities for each value of `n_items`."""
-        return _probabilities(*self._class_scales(X, y, values), X_new)
+        return _probabilities(*self._class_scales(X, y, values, sample_weight), X_new)
 
     def closed_form(self) -> ItemScale:
         forms = [scale.form() for scale in self.scales_]
@@ -114,12 +128,14 @@ class BiscwitClassifier(_BestItems, Classifier):
         return replace(forms[0], **mixed | {"intercepts": mixed["intercepts"] + intercepts})
 
     def _class_scales(
-        self, X: Array, y: Array, counts: Sequence[int]
+        self, X: Array, y: Array, counts: Sequence[int], weights: Array | None
     ) -> tuple[list[Scales], list[Calibration]]:
-        scales = [self._scales(X, target, counts) for target in class_targets(y)]
+        scales = [self._scales(X, target, counts, weights) for target in class_targets(y)]
         if len(scales) == 1:
             return scales, []
-        return scales, [calibrate(scores, y) for scores in _class_scores(scales, X)]
+        return scales, [
+            calibrate(scores, y, weights=weights) for scores in _class_scores(scales, X)
+        ]
 
 
 def _class_scores(scales: list[Scales], X: Array) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import freedom, total_weight, weighted
 from benchzoo_models.forms import ItemScale
 
 # Items with this share of the fullest item's pairs count as complete, and rank as in psych.
@@ -16,19 +17,29 @@ class Scales:
     """One scale for each item count, with its least-squares line to the outcome."""
 
     def __init__(
-        self, X: Array, y: Array, counts: Sequence[int], min_correlation: float, signs_only: bool
+        self,
+        X: Array,
+        y: Array,
+        counts: Sequence[int],
+        min_correlation: float,
+        signs_only: bool,
+        case_weights: Array | None = None,
     ) -> None:
-        self.means, self.inverse_sds, self.correlations, self.pairs = _item_statistics(X, y)
+        copies, total = weighted(np.ones(len(y)), case_weights), total_weight(y, case_weights)
+        self.means, self.inverse_sds, self.correlations, pairs = _item_statistics(X, y, copies)
+        self.pairs = pairs.astype(np.int64) if case_weights is None else pairs
         # Rounding leaves ties to the column order, and an exact zero without a sign.
         sizes = np.abs(self.correlations).round(12)
         evidence = np.where(sizes >= min_correlation, sizes * _precisions(self.pairs), 0)
         self._order = np.argsort(-evidence, kind="stable")
         self._counts = np.minimum(counts, np.count_nonzero(evidence))
         self._weights = np.sign(self.correlations) if signs_only else self.correlations
-        self.mean_outcome = y.sum() / len(y)
+        self.mean_outcome = (copies * y).sum() / total
         deviations = y - self.mean_outcome
-        sd_outcome = np.sqrt(deviations @ deviations / max(len(y) - 1, 1))
-        self.mean_scores, inverse_sds, correlations, _ = _item_statistics(self._scores(X), y)
+        sd_outcome = np.sqrt(copies * deviations @ deviations / freedom(total, 1))
+        self.mean_scores, inverse_sds, correlations, _ = _item_statistics(
+            self._scores(X), y, copies
+        )
         self.slopes = correlations * sd_outcome * inverse_sds
 
     def weights(self) -> Array:
@@ -58,34 +69,36 @@ class Scales:
 
 def _precisions(pairs: Array) -> Array:
     """Relative to a complete item's. A chance correlation has the sd 1 / √(pairs − 1)."""
-    freedom = np.maximum(pairs - 1, 1)
-    return np.sqrt(np.minimum(freedom / (_NEARLY_COMPLETE * freedom.max()), 1))
+    spare = np.maximum(pairs - 1, 1)
+    return np.sqrt(np.minimum(spare / (_NEARLY_COMPLETE * spare.max()), 1))
 
 
 @njit(cache=True)
-def _item_statistics(X: Array, y: Array) -> tuple[Array, Array, Array, Array]:
+def _item_statistics(X: Array, y: Array, copies: Array) -> tuple[Array, Array, Array, Array]:
     """Mean, 1/sd and correlation over each item's own rows (0 if undefined), and their number."""
     n_rows, n_items = X.shape
     counts, means, y_means = np.zeros(n_items), np.zeros(n_items), np.zeros(n_items)
     xx, yy, xy = np.zeros(n_items), np.zeros(n_items), np.zeros(n_items)
     # Welford's updates give a constant a sum of squares of exactly 0.
     for i in range(n_rows):
+        weight = copies[i]
         for j in range(n_items):
             if not np.isnan(X[i, j]):
-                counts[j] += 1
-                dx, dy, share = X[i, j] - means[j], y[i] - y_means[j], 1 / counts[j]
+                counts[j] += weight
+                dx, dy, share = X[i, j] - means[j], y[i] - y_means[j], weight / counts[j]
                 means[j] += share * dx
                 y_means[j] += share * dy
-                xx[j] += (1 - share) * dx * dx
-                yy[j] += (1 - share) * dy * dy
-                xy[j] += (1 - share) * dx * dy
+                rest = weight * (1 - share)
+                xx[j] += rest * dx * dx
+                yy[j] += rest * dy * dy
+                xy[j] += rest * dx * dy
     inverse_sds, correlations = np.zeros(n_items), np.zeros(n_items)
     for j in range(n_items):
         if xx[j] > 0:
-            inverse_sds[j] = np.sqrt((counts[j] - 1) / xx[j])
+            inverse_sds[j] = np.sqrt(max(counts[j] - 1, min(counts[j], 1.0)) / xx[j])
             if yy[j] > 0:
                 correlations[j] = xy[j] / np.sqrt(xx[j]) / np.sqrt(yy[j])
-    return means, inverse_sds, correlations, counts.astype(np.int64)
+    return means, inverse_sds, correlations, counts
 
 
 @njit(cache=True)

@@ -32,8 +32,9 @@ class _BySize(LinearPath):
         raise NotImplementedError
 
     def _path(self, columns: Array, likelihood: Likelihood, values: Sequence[Any]) -> Array:
-        targets = likelihood.targets - likelihood.targets.mean(axis=1, keepdims=True)
-        found = self._search(Sweep(columns.T, targets.T, self.penalty), values)
+        targets, weights = likelihood.targets, likelihood.weights
+        targets = targets - np.average(targets, axis=1, weights=weights, keepdims=True)
+        found = self._search(Sweep(columns.T, targets.T, self.penalty, weights), values)
         if isinstance(likelihood, Gaussian):
             return np.concatenate([found, np.zeros((len(found), 1, 1))], axis=1).swapaxes(1, 2)
         fit = LogisticSubset(columns, likelihood, self.penalty * likelihood.null_curvature)

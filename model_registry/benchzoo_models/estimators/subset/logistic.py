@@ -20,7 +20,7 @@ class LogisticSubset:
 
     def __init__(self, columns: Array, likelihood: Likelihood, penalty: float = 0.0) -> None:
         self._columns, self._likelihood = columns, likelihood
-        self._precision = PRIOR_PRECISION + penalty * columns.shape[1]
+        self._precision = PRIOR_PRECISION + penalty * likelihood.total
         self.coef = np.zeros((len(likelihood.targets), len(columns) + 1))
         self.coef[:, -1] = likelihood.null_scores
         self.n_equations = max(len(likelihood.targets) - 1, 1)
@@ -31,7 +31,7 @@ class LogisticSubset:
         self.chosen, self.size = chosen, int(chosen.sum())
         used = np.append(chosen, True)
         solver = solver_for(self._columns[chosen], self._likelihood)
-        coef = solver.solve(self.coef[:, used], 0.0, self._precision / self._columns.shape[1])
+        coef = solver.solve(self.coef[:, used], 0.0, self._precision / self._likelihood.total)
         self.coef = np.zeros_like(self.coef)
         self.coef[:, used] = coef
         self._design = solver.design

@@ -21,7 +21,7 @@ def forward(fit: Sweep, sizes: Sequence[int], merit: Callable[[Sweep], Array]) -
 def backward(fit: Sweep, sizes: Sequence[int]) -> list[Array]:
     n_columns = len(fit.chosen)
     # A fit with no residuals left says nothing about which column matters least.
-    _grow(fit, n_columns if n_columns < fit.n_rows - 1 else fit.n_rows // 2, Sweep.gains)
+    _grow(fit, n_columns if n_columns < fit.total - 1 else max(int(fit.total / 2), 1), Sweep.gains)
     found = {}
     for size in sorted(sizes, reverse=True):
         while fit.size > size:

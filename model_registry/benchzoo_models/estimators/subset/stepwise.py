@@ -27,10 +27,10 @@ def _descend(fit: Sweep | LogisticSubset, criterion: Callable[[Any, Any], Array]
             return
 
 
-def _price(n_parameters: Any, n_rows: int) -> Array:
+def _price(n_parameters: Any, n_rows: float) -> Array:
     """Twice the parameters, with Hurvich and Tsai's (1989) correction for small samples."""
     spare = n_rows - n_parameters - 1
-    return np.where(spare > 0, 2 * n_parameters * n_rows / np.maximum(spare, 1), np.inf)
+    return np.where(spare > 0, 2 * n_parameters * n_rows / np.maximum(spare, 1e-9), np.inf)
 
 
 class StepwiseAICRegressor(OneFit, LinearRegressor):
@@ -41,7 +41,10 @@ class StepwiseAICRegressor(OneFit, LinearRegressor):
     """
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        fit, n = Sweep(columns.T, likelihood.targets.T), columns.shape[1]
+        fit, n = (
+            Sweep(columns.T, likelihood.targets.T, weights=likelihood.weights),
+            likelihood.total,
+        )
         _descend(fit, lambda loss, size: n * np.log(loss) + _price(size + 2, n))
         return np.append(fit.coefficients(), 0.0)[None]
 
@@ -55,6 +58,6 @@ class StepwiseAICClassifier(SelectingClassifier):
     """
 
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
-        fit, n = LogisticSubset(columns, likelihood), columns.shape[1]
+        fit, n = LogisticSubset(columns, likelihood), likelihood.total
         _descend(fit, lambda loss, size: loss + fit.n_equations * _price(size + 1, n))
         return fit.coef

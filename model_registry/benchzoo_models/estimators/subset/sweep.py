@@ -6,6 +6,7 @@ Goodnight (1979). A tutorial on the SWEEP operator. The American Statistician 33
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import rooted, total_weight
 
 ALIASED = 1e-10
 """The share of a column's variance below which it is a mix of the chosen ones."""
@@ -19,12 +20,15 @@ class Sweep:
     with the targets, so a wide table never needs the whole matrix.
     """
 
-    def __init__(self, Z: Array, targets: Array, penalty: float = 0.0) -> None:
+    def __init__(
+        self, Z: Array, targets: Array, penalty: float = 0.0, weights: Array | None = None
+    ) -> None:
+        Z, targets = rooted(Z.T, weights).T, rooted(targets.T, weights).T
         n_rows, n_columns = Z.shape
         self.chosen = np.zeros(n_columns, dtype=bool)
         self.size = 0
         self.loss = float(np.vdot(targets, targets)) / n_rows
-        self.n_rows = n_rows
+        self.total = total_weight(Z, weights)
         self._negligible = 1e-14 * self.loss
         self._Z = Z
         self._covariances = Z.T @ Z / n_rows if n_columns <= n_rows else None
@@ -85,7 +89,7 @@ class Sweep:
         if last >= 0:
             row = self._rows[last].copy()
         elif self._covariances is None:
-            row = self._Z[:, column] @ self._Z / self.n_rows
+            row = self._Z[:, column] @ self._Z / len(self._Z)
         else:
             row = self._covariances[column].copy()
         rewritten = self._last_sweep > last
