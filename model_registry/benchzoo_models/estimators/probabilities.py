@@ -19,6 +19,7 @@ from sklearn.base import clone, is_classifier
 
 from benchzoo_models.estimators.base import Array, Classifier, Weighted, generator, indicators
 from benchzoo_models.estimators.case_weights import total_weight, weighted, weights_of
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.coupling import coupled, weighted_pairs
 from benchzoo_models.estimators.solvers import cholesky
 from benchzoo_models.weights import accepts, weight_parameters
@@ -84,7 +85,7 @@ def _one_slope(scores: Array, targets: Array, weights: Array | None) -> tuple[fl
     centre = _mean(scores, weights)
     spread = float(np.sqrt(_mean((scores - centre) ** 2, weights).mean()))
     if spread > 1e-10 * np.abs(centre).max():
-        counts = weighted(np.ones(len(scores)), weights)
+        counts = or_ones(weights, len(scores))
         point, loss = _newton((scores - centre) / spread, targets, counts, log_shares)
         # Held-out scores of a model that learned nothing slope downwards; that is no signal.
         if (slope := point[0] / spread) > 0:

@@ -44,16 +44,16 @@ class LDAClassifier(Weighted, Classifier):
         return softmax(X @ self._coef.T + self._intercept, axis=1)
 
 
-class FDAClassifier(MarsBase, Classifier):
+class FDAClassifier(MarsBase, Weighted, Classifier):
     """Flexible discriminant analysis (Hastie, Tibshirani and Buja 1994).
 
     MARS chooses one set of terms for the optimally scored classes, and linear discriminant
     analysis runs on its fitted values. The parameters and `terms_` are `MARSRegressor`'s.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
-        self._choose_terms(X, _class_scores(y))
-        self._rule = linear_rule(self._mars.fitted(X, [self.n_terms_])[0], y)
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        self._choose_terms(X, _class_scores(y, weights), weights)
+        self._rule = linear_rule(self._mars.fitted(X, [self.n_terms_])[0], y, weights)
 
     def _predict_proba(self, X: Array) -> Array:
         return _posteriors(self._mars.fitted(X, [self.n_terms_])[0], *self._rule)
@@ -64,19 +64,29 @@ class FDAClassifier(MarsBase, Classifier):
         logits = np.diff(logits) if len(self.classes_) == 2 else logits
         return self._mars.form(self._kept, logits[self._kept], logits[0])
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[int],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Probabilities for each value of `n_terms`."""
-        self._grow(X, _class_scores(y))
+        self._grow(X, _class_scores(y, sample_weight), sample_weight)
         known, new = (self._mars.fitted(rows, values) for rows in (X, X_new))
         return np.array(
-            [_posteriors(new[v], *linear_rule(known[v], y)) for v in range(len(values))]
+            [
+                _posteriors(new[v], *linear_rule(known[v], y, sample_weight))
+                for v in range(len(values))
+            ]
         )
 
 
-def _class_scores(codes: Array) -> Array:
+def _class_scores(codes: Array, weights: Array | None) -> Array:
     """Rows × (classes − 1) uncorrelated scores of mean 0 and variance 1."""
     dummies = indicators(codes)
-    centre, to_sphere = sphering(dummies)
+    centre, to_sphere = sphering(dummies, weights)
     return (dummies - centre) @ to_sphere
 
 

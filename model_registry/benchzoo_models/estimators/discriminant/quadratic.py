@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from benchzoo_models.estimators.base import Array, Classifier, Weighted, centre_and_scale
 from benchzoo_models.estimators.case_weights import freedom, weighted
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.discriminant.classes import (
     class_means,
     log_priors,
@@ -51,7 +52,7 @@ class QDAClassifier(Weighted, Classifier):
         self._log_priors, self._normals = log_priors(y, weights), []
         spread = rounding_spread(X, len(self.classes_), weights) @ self._to_sphere
         for k, mean in enumerate(class_means(Z, y, weights)):
-            counts = weighted(np.ones(len(y)), weights)[y == k]
+            counts = or_ones(weights, len(y))[y == k]
             offsets = (Z[y == k] - mean) * np.sqrt(counts / freedom(counts.sum(), 1))[:, None]
             axes, variances = spanned_axes(np.vstack([offsets, spread]))
             varies = variances > _LEAST_VARIANCE

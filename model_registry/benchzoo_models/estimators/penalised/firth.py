@@ -5,7 +5,7 @@ from scipy.linalg import solve_triangular
 from sklearn.utils import Tags
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.case_weights import weighted
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.linear import LinearClassifier
 from benchzoo_models.estimators.one_fit import OneFit
 from benchzoo_models.estimators.solvers.algebra import factorise, solve
@@ -55,7 +55,7 @@ def _penalised(coef: Array, design: Array, likelihood: Likelihood) -> tuple[floa
     That Hessian is the one of the likelihood in which each row gains its leverage as weight.
     """
     loss, (residuals,), (shares,) = likelihood.evaluate((coef @ design)[None])
-    counts = weighted(np.ones(len(shares)), likelihood.weights)
+    counts = or_ones(likelihood.weights, len(shares))
     scaled = design * np.sqrt(counts * shares * (1 - shares))
     factor = factorise(scaled @ scaled.T, 1e-12)
     leverages = (solve_triangular(factor, scaled, lower=True) ** 2).sum(axis=0)

@@ -9,6 +9,7 @@ import numpy as np
 
 from benchzoo_models.estimators import case_weights
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.solvers.ridge_system import RidgeSystem, WeightedRows
 
 GAP = 1e-10
@@ -39,7 +40,7 @@ def quantile_lasso(
     n_rows, n_columns = Z.shape
     height = 2 * penalty
     levels = np.repeat([quantile, 0.5], [n_rows, n_columns])
-    counts = np.append(case_weights.weighted(np.ones(n_rows), weights), np.ones(n_columns))
+    counts = np.append(or_ones(weights, n_rows), np.ones(n_columns))
     total = case_weights.total_weight(y, weights)
     # Each row has a dual value in (0, 1), held as its distances from 0 and from 1, and a residual,
     # held as its negative and positive parts. At the optimum their products vanish.

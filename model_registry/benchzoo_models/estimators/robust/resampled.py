@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.case_weights import quantile, weighted
+from benchzoo_models.estimators.case_weights import quantile
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.linear import COUNT, Limits, LinearRegressor
 from benchzoo_models.estimators.one_fit import OneFit
 from benchzoo_models.estimators.robust.scale import POSITIVE, SD_PER_MEDIAN
@@ -107,7 +108,7 @@ class RANSACRegressor(OneFit, LinearRegressor):
     def _solve(self, columns: Array, likelihood: Likelihood) -> Array:
         Z, y = np.ascontiguousarray(columns.T), likelihood.targets[0]
         coef, intercept, reach = self._best_small_fit(Z, y, Copies(len(y), likelihood.weights))
-        weights = weighted(np.ones(len(y)), likelihood.weights)
+        weights = or_ones(likelihood.weights, len(y))
         inliers = np.zeros(len(y), dtype=bool)
         for _ in range(5):
             agreeing = np.abs(y - Z @ coef - intercept) <= reach

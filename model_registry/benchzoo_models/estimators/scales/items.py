@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.case_weights import freedom, total_weight, weighted
+from benchzoo_models.estimators.case_weights import freedom, total_weight
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.forms import ItemScale
 
 # Items with this share of the fullest item's pairs count as complete, and rank as in psych.
@@ -25,7 +26,7 @@ class Scales:
         signs_only: bool,
         case_weights: Array | None = None,
     ) -> None:
-        copies, total = weighted(np.ones(len(y)), case_weights), total_weight(y, case_weights)
+        copies, total = or_ones(case_weights, len(y)), total_weight(y, case_weights)
         self.means, self.inverse_sds, self.correlations, pairs = _item_statistics(X, y, copies)
         self.pairs = pairs.astype(np.int64) if case_weights is None else pairs
         # Rounding leaves ties to the column order, and an exact zero without a sign.

@@ -11,6 +11,7 @@ import numpy as np
 
 from benchzoo_models.estimators.base import Array, centre_and_scale, indicators
 from benchzoo_models.estimators.case_weights import total_weight, weighted
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.logits import prior_logits
 
 
@@ -62,7 +63,7 @@ class Gaussian(Likelihood):
         return Evaluation(float(np.vdot(pulls, residuals)) / 2, pulls, scores)
 
     def curvature(self, state: Array, first: int, second: int) -> Array:
-        return weighted(np.ones(state.shape[1]), self.weights)
+        return or_ones(self.weights, state.shape[1])
 
 
 class Logistic(Likelihood):

@@ -56,7 +56,7 @@ class Solver:
 def solver_for(columns: Array, likelihood: Likelihood) -> Solver:
     if isinstance(likelihood, Gaussian) and len(columns) <= max(columns.shape[1], 500):
         return _GramSolver(columns, likelihood)
-    return _NewtonSolver(columns, likelihood)
+    return NewtonSolver(columns, likelihood)
 
 
 class _GramSolver(Solver):
@@ -81,7 +81,7 @@ class _Point(NamedTuple):
     state: Array
 
 
-class _NewtonSolver(Solver):
+class NewtonSolver(Solver):
     """Proximal Newton (Lee, Sun and Saunders 2014) on a working set of coefficients.
 
     A Hessian is kept, from one penalty to the next too, for as long as it gives quick progress.

@@ -12,6 +12,7 @@ from numba import njit
 
 from benchzoo_models.estimators.base import Array, centre_and_scale
 from benchzoo_models.estimators.case_weights import total_weight, weighted
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.solvers.algebra import factorise, invert_factor
 from benchzoo_models.estimators.solvers.laplace import log_odds, posterior_mode, working_weights
 
@@ -31,7 +32,7 @@ class SparseFit(NamedTuple):
 def fit_normal(design: Array, y: Array, weights: Array | None = None) -> tuple[SparseFit, float]:
     """A regression, and its noise variance. The intercept has a flat prior."""
     search, (mean, scale) = _Search(design, weights), centre_and_scale(y, weights)
-    target, counts = (y - mean) / scale, weighted(np.ones(len(y)), weights)
+    target, counts = (y - mean) / scale, or_ones(weights, len(y))
     projections, noise = search.basis @ (counts * target), 0.1
     for run in range(_MOST_RUNS):
         n_steps = search.run(counts / noise, search.lengths / noise, projections / noise)
