@@ -89,7 +89,9 @@ def _one_slope(scores: Array, targets: Array, weights: Array | None) -> tuple[fl
         point, loss = _newton((scores - centre) / spread, targets, counts, log_shares)
         # Held-out scores of a model that learned nothing slope downwards; that is no signal.
         if (slope := point[0] / spread) > 0:
-            return slope, point[1:] - slope * centre, loss
+            # The sum of the intercepts is free, and drifts by rounding error.
+            drift = (point[1:] - log_shares).sum() / len(log_shares)
+            return slope, point[1:] - drift - slope * centre, loss
     return 0.0, log_shares, np.inf
 
 

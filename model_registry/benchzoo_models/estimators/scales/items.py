@@ -28,10 +28,11 @@ class Scales:
     ) -> None:
         copies, total = or_ones(case_weights, len(y)), total_weight(y, case_weights)
         self.means, self.inverse_sds, self.correlations, pairs = _item_statistics(X, y, copies)
-        self.pairs = pairs.astype(np.int64) if case_weights is None else pairs
+        # What is reported is the number of rows, whatever they weigh.
+        self.pairs = pairs.astype(np.int64) if case_weights is None else (~np.isnan(X)).sum(axis=0)
         # Rounding leaves ties to the column order, and an exact zero without a sign.
         sizes = np.abs(self.correlations).round(12)
-        evidence = np.where(sizes >= min_correlation, sizes * _precisions(self.pairs), 0)
+        evidence = np.where(sizes >= min_correlation, sizes * _precisions(pairs), 0)
         self._order = np.argsort(-evidence, kind="stable")
         self._counts = np.minimum(counts, np.count_nonzero(evidence))
         self._weights = np.sign(self.correlations) if signs_only else self.correlations

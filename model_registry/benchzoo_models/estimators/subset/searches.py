@@ -60,8 +60,9 @@ def _grow(fit: Sweep, size: int, merit: Callable[[Sweep], Array]) -> bool:
     """Add the column of most merit until the fit has `size`; say whether it got there."""
     while fit.size < size:
         merits = merit(fit)
-        best = int(merits.argmax())
-        if merits[best] <= 0:
+        most = merits[merits.argmax()]
+        if most <= 0:
             return False
-        fit.toggle(best)
+        # Among equals, such as a category's last two levels, order decides and rounding does not.
+        fit.toggle(int((merits >= most * (1 - 1e-9)).argmax()))
     return True
