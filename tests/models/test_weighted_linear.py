@@ -189,3 +189,12 @@ def test_a_scale_reports_its_pairs_as_rows():
     X, y, weights = counted_table()
     X[:7, 1] = np.nan
     assert_array_equal(estimators.BiscwitRegressor().fit(X, y, weights).pairs_, [60, 53, 60, 60])
+
+
+@pytest.mark.parametrize("kept", [slice(None), slice(0, 1), slice(1, None)])
+def test_naive_bayes_equals_repeated_rows_with_either_kind_of_column_alone(kept):
+    X, y, weights = counted_table(classes=2)
+    X[:, 0] = X[:, 0] > 0
+    X, model = X[:, kept], estimators.NaiveBayesClassifier(bandwidth=0.3)
+    expected = model.fit(X.repeat(weights, axis=0), y.repeat(weights)).predict_proba(X)
+    assert_allclose(model.fit(X, y, weights).predict_proba(X), expected, atol=1e-8)

@@ -13,7 +13,6 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.special import softmax
 from sklearn.base import clone, is_classifier
 
@@ -21,7 +20,7 @@ from benchzoo_models.estimators.base import Array, Classifier, Weighted, generat
 from benchzoo_models.estimators.case_weights import total_weight, weighted, weights_of
 from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.coupling import coupled, weighted_pairs
-from benchzoo_models.estimators.solvers import cholesky
+from benchzoo_models.estimators.solvers.one_slope import fit_one_slope
 from benchzoo_models.weights import accepts, weight_parameters
 
 # A slope and an intercept from this many rows add about a thousandth to the Brier score.
@@ -86,7 +85,7 @@ def _one_slope(scores: Array, targets: Array, weights: Array | None) -> tuple[fl
     spread = float(np.sqrt(_mean((scores - centre) ** 2, weights).mean()))
     if spread > 1e-10 * np.abs(centre).max():
         counts = or_ones(weights, len(scores))
-        point, loss = _newton((scores - centre) / spread, targets, counts, log_shares)
+        point, loss = fit_one_slope((scores - centre) / spread, targets, counts, log_shares)
         # Held-out scores of a model that learned nothing slope downwards; that is no signal.
         if (slope := point[0] / spread) > 0:
             # The sum of the intercepts is free, and drifts by rounding error.
@@ -120,67 +119,6 @@ def _per_class(scores: Array) -> Array:
     if scores.shape[1] == 1:
         return np.column_stack([np.zeros(len(scores)), scores])
     return np.ascontiguousarray(scores)
-
-
-@njit(cache=True)
-def _newton(
-    scores: Array, targets: Array, weights: Array, log_shares: Array
-) -> tuple[Array, float]:
-    size, total = len(log_shares) + 1, np.sum(weights)
-    point, factor, members = np.zeros(size), np.empty((size, size)), np.empty(size, np.int64)
-    for c in range(1, size):
-        point[c] = log_shares[c - 1]
-    loss, gradient, hessian = _derivatives(point, scores, targets, weights)
-    for _ in range(50):
-        step = gradient.copy()
-        for j in range(size):
-            cholesky.append(factor, members, j, hessian[j], j, 1e-9 * total)
-        cholesky.solve(factor, size, step)
-        if np.sum(gradient * step) < 1e-10 * total:
-            return point - step, loss
-        attempt = _derivatives(point - step, scores, targets, weights)
-        for _ in range(30):
-            if attempt[0] <= loss:
-                break
-            step /= 2
-            attempt = _derivatives(point - step, scores, targets, weights)
-        point = point - step
-        loss, gradient, hessian = attempt
-    return point, loss
-
-
-@njit(cache=True)
-def _derivatives(
-    point: Array, scores: Array, targets: Array, weights: Array
-) -> tuple[float, Array, Array]:
-    n_rows, k = scores.shape
-    loss, gradient, hessian = 0.0, np.zeros(k + 1), np.zeros((k + 1, k + 1))
-    p = np.empty(k)
-    for i in range(n_rows):
-        top, total, mean_score, weight = -np.inf, 0.0, 0.0, weights[i]
-        for c in range(k):
-            p[c] = point[0] * scores[i, c] + point[c + 1]
-            loss -= weight * targets[i, c] * p[c]
-            top = max(top, p[c])
-        for c in range(k):
-            p[c] = np.exp(p[c] - top)
-            total += p[c]
-        loss += weight * (top + np.log(total))
-        for c in range(k):
-            p[c] /= total
-            mean_score += p[c] * scores[i, c]
-        for c in range(k):
-            offset = scores[i, c] - mean_score
-            error, mass = weight * (p[c] - targets[i, c]), weight * p[c]
-            gradient[0] += error * scores[i, c]
-            gradient[c + 1] += error
-            hessian[0, 0] += mass * offset * offset
-            hessian[0, c + 1] += mass * offset
-            hessian[c + 1, 0] += mass * offset
-            hessian[c + 1, c + 1] += mass
-            for d in range(k):
-                hessian[c + 1, d + 1] -= mass * p[d]
-    return loss, gradient, hessian
 
 
 def class_targets(codes: Array) -> list[Array]:

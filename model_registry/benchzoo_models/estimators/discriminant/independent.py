@@ -90,8 +90,9 @@ class NaiveBayesClassifier(Weighted, Classifier):
         means = class_means(numbers, y, weights)
         offsets = numbers - means[y]
         squares = counts * class_means(offsets**2, y, weights)
-        least = _LEAST_VARIANCE * centre_and_scale(numbers, weights)[1] ** 2
-        pooled = np.maximum(squares.sum(axis=0) / counts.sum(), least)
+        shares = counts[:, 0] / counts.sum()
+        within, between = squares.sum(axis=0) / counts.sum(), shares @ (means - shares @ means) ** 2
+        pooled = np.maximum(within, _LEAST_VARIANCE * (within + between))
         variances = (squares + self.smoothing * pooled) / (counts + self.smoothing)
         self._log_priors = log_priors(y, weights)
         self._marginals = [

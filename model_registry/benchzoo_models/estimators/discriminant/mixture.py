@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from benchzoo_models.estimators.base import Array, Classifier, centre_and_scale, generator
+from benchzoo_models.estimators.base import Array, Classifier, Weighted, centre_and_scale, generator
+from benchzoo_models.estimators.case_weights import total_weight, weighted, weights_of
 from benchzoo_models.estimators.discriminant.classes import rounding_spread, spanned_axes
 from benchzoo_models.estimators.prototypes import k_means, nearest
 from benchzoo_models.estimators.solvers.algebra import factorise, solve
@@ -15,7 +16,7 @@ _ROWS_PER_SUBCLASS = 3
 _TOL = 1e-3
 
 
-class MDAClassifier(Classifier):
+class MDAClassifier(Weighted, Classifier):
     """Each class is a mixture of normals, and all share a covariance (Hastie and Tibshirani 1996).
 
     EM runs from one k-means start, on standardised columns. Rare two-valued columns get added
@@ -38,32 +39,37 @@ class MDAClassifier(Classifier):
         self.ridge = ridge
         self.random_state = random_state
 
-    def _fit(self, X: Array, y: Array) -> None:
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
         if self.n_subclasses < 1 or self.ridge <= 0:
             raise ValueError("n_subclasses must be 1 or more, and ridge positive")
-        self._centre, scale = centre_and_scale(X)
+        self._centre, scale = centre_and_scale(X, weights)
         standardised = (X - self._centre) / scale
-        axes, squares = spanned_axes(standardised)
+        axes, squares = spanned_axes(standardised, weights)
         Z, rng = standardised @ axes, generator(self.random_state)
         blocks = [Z[y == k] for k in range(y.max() + 1)]
-        shares = [_first_shares(rows, self.n_subclasses, rng) for rows in blocks]
+        counts, n = (
+            [weights_of(y == k, weights) for k in range(len(blocks))],
+            total_weight(y, weights),
+        )
+        shares = [self._first_shares(*block, rng) for block in zip(blocks, counts, strict=True)]
         self._owner = np.repeat(np.arange(len(blocks)), [len(share) for share in shares])
-        spread = rounding_spread(standardised, len(blocks)) @ axes
-        total = np.diag(squares + self.ridge * len(Z)) + len(Z) * spread.T @ spread
+        spread = rounding_spread(standardised, len(blocks), weights) @ axes
+        total = np.diag(squares + self.ridge * n) + n * spread.T @ spread
         for _ in range(_MAX_ROUNDS):
             sizes = np.concatenate([share.sum(axis=1) for share in shares]) + 1e-12
             means = np.vstack(list(map(np.matmul, shares, blocks))) / sizes[:, None]
             scatter = total - (means.T * sizes) @ means
-            weights = solve(factorise(scatter / len(Z), 0.0), means.T).T
-            self._offsets = np.log(sizes) - np.vecdot(weights, means) / 2
+            slopes = solve(factorise(scatter / n, 0.0), means.T).T
+            self._offsets = np.log(sizes) - np.vecdot(slopes, means) / 2
             before, shares = shares, []
             for k, rows in enumerate(blocks):
                 own = self._owner == k
-                shares.append(softmax(weights[own] @ rows.T + self._offsets[own, None], axis=0))
+                scores = slopes[own] @ rows.T + self._offsets[own, None]
+                shares.append(weighted(softmax(scores, axis=0), counts[k]))
             moved = sum(np.abs(a - b).sum() for a, b in zip(shares, before, strict=True))
-            if moved < _TOL * len(Z):
+            if moved < _TOL * n:
                 break
-        self._coef = weights @ axes.T / scale
+        self._coef = slopes @ axes.T / scale
         self.means_ = means @ axes.T * scale + self._centre
         self.subclass_classes_ = self.classes_[self._owner]
 
@@ -72,9 +78,8 @@ class MDAClassifier(Classifier):
         classes = subclasses @ np.eye(len(self.classes_))[self._owner]
         return np.minimum(classes, 1)
 
-
-def _first_shares(rows: Array, n_clusters: int, rng: np.random.Generator) -> Array:
-    """Clusters × rows of 0 and 1. Clusters that fall empty, as copied rows make them, are lost."""
-    n_clusters = max(1, min(n_clusters, len(rows) // _ROWS_PER_SUBCLASS))
-    cells = nearest(rows, k_means(rows, n_clusters, rng))
-    return (cells == np.unique(cells)[:, None]).astype(np.float64)
+    def _first_shares(self, rows: Array, weights: Array | None, rng: np.random.Generator) -> Array:
+        """Clusters × rows, a row's weight in its cluster. Copied rows can leave fewer clusters."""
+        most = int(total_weight(rows, weights) / _ROWS_PER_SUBCLASS)
+        cells = nearest(rows, k_means(rows, max(1, min(self.n_subclasses, most)), rng, weights))
+        return weighted((cells == np.unique(cells)[:, None]).astype(np.float64), weights)
