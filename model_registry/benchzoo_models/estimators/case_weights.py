@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from benchzoo_models.estimators.base import Array
+# Not the alias in base.py: the engine imports this file, and must not load scikit-learn with it.
+Array = NDArray[Any]
 
 
 def total_weight(rows: Array, weights: Array | None) -> float:

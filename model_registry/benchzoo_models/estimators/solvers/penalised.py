@@ -74,7 +74,7 @@ class _GramSolver(Solver):
         return coef
 
 
-class _Point(NamedTuple):
+class Point(NamedTuple):
     coef: Array
     loss: float
     pull: Array
@@ -118,11 +118,11 @@ class NewtonSolver(Solver):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self._point.coef
 
-    def _at(self, coef: Array) -> _Point:
+    def _at(self, coef: Array) -> Point:
         loss, residuals, state = self.likelihood.evaluate(
             coef.reshape(self.null.shape) @ self.design
         )
-        return _Point(coef, loss / self.likelihood.total, self._pull(residuals).ravel(), state)
+        return Point(coef, loss / self.likelihood.total, self._pull(residuals).ravel(), state)
 
     def _step(self, l1: Array, l2: Array, tolerance: float) -> None:
         old, working = self._point, self._working
