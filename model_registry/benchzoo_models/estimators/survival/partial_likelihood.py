@@ -4,6 +4,8 @@ Say that d rows of mean risk m have their event at one time, and that the risks 
 outlive it sum to S. Efron's denominator is the product of S + j m over j = 1 … d. That is
 m^d Γ(u + d + 1) / Γ(u + 1) with u = S / m, which holds for any total weight d > 0: a row of
 weight 3 counts as three tied rows, at the cost of one.
+
+At each time, risks are measured against the highest one at risk, so no scores overflow.
 """
 
 import math
@@ -15,8 +17,8 @@ from numba import njit
 from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.survival.base import FollowUp
 
-WIDEST = 300.0
-"""Scores further than this below the highest are raised, so that squared risks stay finite."""
+_LEAST = -200.0
+"""The log of the smallest risk, against the highest in a risk set. Its square is not yet 0."""
 
 
 class RiskSets(NamedTuple):
@@ -42,10 +44,11 @@ class PartialLikelihood(NamedTuple):
     expected: Array
     """Each row's expected events, which bound the whole information matrix from above."""
     risks: Array
-    """Each row's hazard ratio against the row of the highest score, without its weight."""
+    """Each row's weighted risk, in the units of the last time at which it is at risk."""
     by_time: Array
-    """For each event time: d, S, d m, the hazard at a risk of 1, and the sums over j of
-    u / (u + j) and of u j / (u + j)², which are the denominator's log-derivatives by log u."""
+    """For each event time: d; S; d m; the sums over j of u / (u + j) and of u j / (u + j)², which
+    are the denominator's log-derivatives by log u; the cumulative hazard at a risk of 1; the
+    score that has that risk; and what a risk of 1 is in the units of the time before."""
 
 
 def risk_sets(observed: FollowUp) -> RiskSets:
@@ -66,10 +69,11 @@ def log_baseline_hazard(sets: RiskSets, scores: Array, times: Array) -> Array:
     """
     if scores.ndim > 1:
         return np.array([log_baseline_hazard(sets, each, times) for each in scores])
-    cumulative = np.cumsum(partial_likelihood(sets, scores).by_time[3])
+    cumulative, highest = partial_likelihood(sets, scores).by_time[5:7]
     with np.errstate(divide="ignore"):
-        steps = np.log(np.append(0.0, cumulative)[np.searchsorted(sets.times, times, "right")])
-    return steps - scores.max()
+        # Changes of unit must not let rounding take a step down.
+        steps = np.maximum.accumulate(np.log(cumulative) - highest)
+    return np.append(-np.inf, steps)[np.searchsorted(sets.times, times, side="right")]
 
 
 def proportional_curves(log_baseline: Array, scores: Array) -> Array:
@@ -115,48 +119,70 @@ def _tied_sums(u: float, d: float) -> tuple[float, float, float]:
 
 
 @njit(cache=True)
+def _units(outlived: Array, event: Array, weights: Array, scores: Array) -> Array:
+    """`by_time`, with only its last two rows filled."""
+    count = 0
+    for i in range(len(scores)):
+        count = max(count, outlived[i] + event[i])
+    by_time = np.zeros((8, count))
+    highest, shrinkage = by_time[6], by_time[7]
+    for k in range(count):
+        highest[k], shrinkage[k] = -np.inf, 1.0
+    for i in range(len(scores)):
+        last = outlived[i] + event[i] - 1
+        if last >= 0 and weights[i] > 0:
+            highest[last] = max(highest[last], scores[i])
+    for k in range(count - 1, 0, -1):
+        highest[k - 1] = max(highest[k - 1], highest[k])
+    for k in range(1, count):
+        if highest[k] == -np.inf:
+            highest[k] = highest[k - 1]
+        elif highest[k] < highest[k - 1]:
+            shrinkage[k] = math.exp(highest[k] - highest[k - 1])
+    return by_time
+
+
+@njit(cache=True, error_model="numpy")
 def efron(
     outlived: Array, event: Array, weights: Array, scores: Array
 ) -> tuple[float, Array, Array, Array, Array, Array]:
-    """The fields of a `PartialLikelihood`, in two passes over the rows and two over the times."""
-    n, count, top = len(scores), 0, -np.inf
-    for i in range(n):
-        count, top = max(count, outlived[i] + event[i]), max(top, scores[i])
-    risks, by_time, value = np.empty(n), np.zeros((6, count)), 0.0
+    """The fields of a `PartialLikelihood`, in a few passes over the rows and the times."""
+    by_time = _units(outlived, event, weights, scores)
+    n, count, value = len(scores), by_time.shape[1], 0.0
     events, outliving, failing = by_time[0], by_time[1], by_time[2]
+    highest, shrinkage, risks = by_time[6], by_time[7], np.zeros(n)
     for i in range(n):
-        score, k = max(scores[i] - top, -WIDEST), outlived[i]
-        risks[i] = math.exp(score)
-        if k:
-            outliving[k - 1] += weights[i] * risks[i]
-        if event[i]:
-            events[k] += weights[i]
-            failing[k] += weights[i] * risks[i]
-            value += weights[i] * score
+        last = outlived[i] + event[i] - 1
+        if last >= 0 and weights[i] > 0:
+            score, failed = scores[i] - highest[last], int(event[i])
+            risks[i] = weights[i] * math.exp(max(score, _LEAST))
+            by_time[1 + failed, last] += risks[i]
+            events[last] += failed * weights[i]
+            value += failed * weights[i] * score
     for k in range(count - 1, 0, -1):
-        outliving[k - 1] += outliving[k]
+        outliving[k - 1] += shrinkage[k] * (outliving[k] + failing[k])
 
-    # What a row's risk and its square are multiplied by, if it is censored (0) or fails (1).
-    linear, square = np.zeros((2, count + 1)), np.zeros((2, count + 1))
+    # What a risk and its square are multiplied by, for a row that is censored (0) or fails (1).
+    linear, square, hazard, squares = np.zeros((2, count)), np.zeros((2, count)), 0.0, 0.0
     for k in range(count):
-        d = events[k]
-        linear[0, k + 1], square[0, k + 1] = linear[0, k], square[0, k]
+        d, hazard, squares = events[k], hazard * shrinkage[k], squares * shrinkage[k] ** 2
         if d > 0:
-            mean = failing[k] / d
-            u = outliving[k] / mean
+            per_mean, per_failing = d / failing[k], 1 / failing[k]
+            u = outliving[k] * per_mean
             logs, first, second = _tied_sums(u, d)
-            value -= d * math.log(mean) + logs
-            slope, bend = u * first, u * (first - u * second)
-            by_time[3, k], by_time[4, k], by_time[5, k] = first / mean, slope, bend
-            linear[1, k] = linear[0, k] + max(d - slope, 0.0) / failing[k]
-            square[1, k] = square[0, k] + max(d - slope - bend, 0.0) / (failing[k] * failing[k])
-            linear[0, k + 1] += first / mean
-            square[0, k + 1] += second / (mean * mean)
+            value += d * math.log(per_mean) - logs
+            by_time[3, k], by_time[4, k] = slope, bend = u * first, u * (first - u * second)
+            linear[1, k] = hazard + max(d - slope, 0.0) * per_failing
+            square[1, k] = squares + max(d - slope - bend, 0.0) * per_failing * per_failing
+            hazard += first * per_mean
+            squares += second * per_mean * per_mean
+        by_time[5, k], linear[0, k], square[0, k] = hazard, hazard, squares
 
-    gradient, hessian, expected = np.empty(n), np.empty(n), np.empty(n)
+    gradient, hessian, expected = np.zeros(n), np.zeros(n), np.zeros(n)
     for i in range(n):
-        failed, k, weighted = int(event[i]), outlived[i], weights[i] * risks[i]
-        expected[i] = weighted * linear[failed, k]
-        gradient[i] = weights[i] * failed - expected[i]
-        hessian[i] = max(expected[i] - weighted * risks[i] * square[failed, k], 0.0)
+        if risks[i] > 0:
+            failed, last = int(event[i]), outlived[i] + event[i] - 1
+            expected[i] = risks[i] * linear[failed, last]
+            gradient[i] = failed * weights[i] - expected[i]
+            hessian[i] = max(expected[i] - risks[i] ** 2 / weights[i] * square[failed, last], 0.0)
     return value, gradient, hessian, expected, risks, by_time
