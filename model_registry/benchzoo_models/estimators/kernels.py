@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, centre_and_scale
+from benchzoo_models.estimators.case_weights import rooted
 from benchzoo_models.estimators.memo import shared
 from benchzoo_models.estimators.splines.reach import Reach
 
@@ -16,9 +17,9 @@ KERNELS = ("rbf", "laplace", "matern32", "matern52", "linear", "poly")
 _WORTH_SHARING = 48
 
 
-def distance_scale(X: Array) -> float:
+def distance_scale(X: Array, weights: Array | None = None) -> float:
     """Root mean square distance of the rows from their centre; 1 if they are all alike."""
-    return Scaling.of(X).scale
+    return Scaling.of(X, weights=weights).scale
 
 
 class Scaling(NamedTuple):
@@ -29,10 +30,10 @@ class Scaling(NamedTuple):
     reach: Reach | None = None
 
     @classmethod
-    def of(cls, X: Array, kernel: str = "") -> "Scaling":
+    def of(cls, X: Array, kernel: str = "", weights: Array | None = None) -> "Scaling":
         """A polynomial levels off half of a column's range beyond the training rows."""
-        centre = centre_and_scale(X)[0]
-        scale = float(np.linalg.norm(X - centre) / np.sqrt(len(X))) or 1.0
+        centre = centre_and_scale(X, weights)[0]
+        scale = float(np.linalg.norm(rooted((X - centre).T, weights)) / np.sqrt(len(X))) or 1.0
         return cls(centre, scale, Reach.of(X, 0.5) if kernel == "poly" else None)
 
     def __call__(self, X: Array) -> Array:

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from benchzoo_models.estimators.base import Array, Classifier, Regressor, centre_and_scale
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, centre_and_scale
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.coupling import coupled_log_odds, pair_targets
 from benchzoo_models.estimators.kernel.gp_evidence import (
     Evidence,
@@ -20,6 +21,9 @@ from benchzoo_models.estimators.kernels import Kernel, Scaling
 from benchzoo_models.estimators.solvers.algebra import factorise, solve
 from benchzoo_models.estimators.solvers.laplace import log_odds
 
+# Of amplitude times case weight. Beyond it, a heavy row's noise is lost in rounding.
+_MOST_SIGNAL = 1e9
+
 
 class _Process:
     dual_coef_: Array
@@ -33,21 +37,24 @@ class _Process:
         self.ard = ard
         self.block_rows = block_rows
 
-    def _blocks(self, X: Array) -> list[Array]:
-        self.scaling_ = Scaling.of(X, self.kernel)
+    def _blocks(self, X: Array, weights: Array | None) -> list[Array]:
+        self.scaling_ = Scaling.of(X, self.kernel, weights)
         automatic = 256 if len(X) <= 256 else int(np.clip(8 * X.shape[1], 128, 400))
         return neighbourhoods(self.scaling_(X), self.block_rows or automatic)
 
     def _covariance(
-        self, X: Array, blocks: list[Array], evidence: Evidence, largest: float
+        self, X: Array, blocks: list[Array], evidence: Evidence, largest: float, counts: Array
     ) -> Array:
         """Choose the hyperparameters and return the training rows' prior covariance."""
         Z, kernel = self.scaling_(X), Kernel(self.kernel, 1.0, self.degree)
         parts = [Z[rows] for rows in blocks]
-        found = maximise(evidence, kernel, parts, Hyperparameters(8.0, np.ones(1)), largest)
+        n_rows = sum(counts[rows].sum() for rows in blocks)
+        largest = float(np.clip(_MOST_SIGNAL / counts.max(), 1e-2, largest))
+        start = Hyperparameters(8.0, np.ones(1))
+        found = maximise(evidence, kernel, parts, start, largest, n_rows)
         if self.ard and X.shape[1] > 1:
             start = found._replace(widths=np.repeat(found.widths, X.shape[1]))
-            found = maximise(evidence, kernel, parts, start, largest)
+            found = maximise(evidence, kernel, parts, start, largest, n_rows)
         self.amplitude_, self.length_scale_ = found.amplitude, found.widths * self.scaling_.scale
         # One width stays in the kernel, so that the rows' inner products can be shared.
         self.kernel_ = kernel._replace(width=found.widths[0])
@@ -62,7 +69,7 @@ class _Process:
         return self.kernel_.expansion(Z, self.rows_, self.dual_coef_) + self.intercept_
 
 
-class GaussianProcessRegressor(_Process, Regressor):
+class GaussianProcessRegressor(_Process, Weighted, Regressor):
     """The posterior mean of a Gaussian process (Rasmussen and Williams 2006).
 
     `kernel` and `degree` are those of `Kernel`. The length scale (with `ard`, one per column),
@@ -73,18 +80,21 @@ class GaussianProcessRegressor(_Process, Regressor):
     `length_scale_` is in the units of X; `amplitude_` is signal variance over noise variance.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
-        self.intercept_, scale = centre_and_scale(y)
-        blocks, centred = self._blocks(X), y - self.intercept_
-        evidence = normal_evidence([centred[rows] / scale for rows in blocks])
-        covariance = self._covariance(X, blocks, evidence, largest=1e7)
-        self.dual_coef_ = self.amplitude_ * solve(factorise(covariance, 1.0), centred)
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        self.intercept_, scale = centre_and_scale(y, weights)
+        counts = or_ones(weights, len(y))
+        blocks, centred = self._blocks(X, weights), y - self.intercept_
+        evidence = normal_evidence(
+            [centred[rows] / scale for rows in blocks], [counts[rows] for rows in blocks]
+        )
+        covariance = self._covariance(X, blocks, evidence, 1e7, counts)
+        self.dual_coef_ = self.amplitude_ * solve(factorise(covariance, 1 / counts), centred)
 
     def _predict(self, X: Array) -> Array:
         return self._latent(X)
 
 
-class GaussianProcessClassifier(_Process, Classifier):
+class GaussianProcessClassifier(_Process, Weighted, Classifier):
     """A logistic Gaussian process under Laplace's approximation (Williams and Barber 1998).
 
     The parameters are `GaussianProcessRegressor`'s; `amplitude_` is the prior variance of the log
@@ -92,16 +102,18 @@ class GaussianProcessClassifier(_Process, Classifier):
     with one shared kernel, and their probabilities coupled.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
-        blocks, targets = self._blocks(X), pair_targets(y)
-        covariance = self._covariance(X, blocks, logistic_evidence(targets, blocks), largest=1e3)
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        blocks, targets = self._blocks(X, weights), pair_targets(y)
+        evidence = logistic_evidence(targets, blocks, weights)
+        covariance = self._covariance(X, blocks, evidence, 1e3, or_ones(weights, len(y)))
         self.intercept_, self.dual_coef_ = np.zeros(len(targets)), np.zeros((len(y), len(targets)))
         for pair, target in enumerate(targets):
-            known, cells = labelled(target)
-            self.intercept_[pair] = mean = log_odds(known)
+            known, own, cells = labelled(target, weights)
+            self.intercept_[pair] = mean = log_odds(known, own)
             terms = math.comb(X.shape[1] + self.degree, self.degree)
             has_low_rank = self.kernel == "poly" and terms < len(known) / 2
-            mode = latent_mode(covariance[cells], known, mean, np.zeros(len(known)), has_low_rank)
+            zeros = np.zeros(len(known))
+            mode = latent_mode(covariance[cells], known, mean, zeros, has_low_rank, own)
             self.dual_coef_[~np.isnan(target), pair] = self.amplitude_ * mode
 
     def _predict_proba(self, X: Array) -> Array:

@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg.blas import dsymv
 from scipy.optimize import minimize
+from scipy.special import expit
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import weights_of
 from benchzoo_models.estimators.kernels import Kernel
 from benchzoo_models.estimators.solvers.algebra import factorise, invert_factor, solve, thin_root
 from benchzoo_models.estimators.solvers.laplace import (
@@ -53,15 +55,22 @@ def _halves(Z: Array, rows: Array) -> tuple[Array, Array]:
 
 
 def maximise(
-    evidence: Evidence, kernel: Kernel, parts: list[Array], start: Hyperparameters, largest: float
+    evidence: Evidence,
+    kernel: Kernel,
+    parts: list[Array],
+    start: Hyperparameters,
+    largest: float,
+    n_rows: float,
 ) -> Hyperparameters:
-    """Search from `start`, for one width or one per column, up to the `largest` amplitude."""
+    """Search from `start`, for one width or one per column, up to the `largest` amplitude.
+
+    `n_rows` is the total weight of the rows in `parts`.
+    """
     per_column = len(start.widths) > 1
     fixed = [] if per_column else [kernel.argument(part, part) for part in parts]
     origin = np.log([start.amplitude, *start.widths])
     # Weak normal priors on the logarithms keep a flat evidence from running to the bounds.
     precisions = np.array([1 / 25, *np.full(len(start.widths), 1 / 2 if per_column else 1 / 4)])
-    n_rows = sum(map(len, parts))
 
     def loss(point: Array) -> tuple[float, Array]:
         amplitude, widths = np.exp(point[0]), np.exp(point[1:])
@@ -98,41 +107,48 @@ def _column_shares(weights: Array, Z: Array, stationary: bool) -> Array:
     return 2 * (weights.sum(axis=1) @ Z**2 - products) if stationary else products
 
 
-def normal_evidence(targets: list[Array]) -> Evidence:
-    """For covariances in units of the noise variance, which is maximised out."""
-    n_rows = sum(map(len, targets))
+def normal_evidence(targets: list[Array], counts: list[Array]) -> Evidence:
+    """For covariances in units of the noise variance, which is maximised out.
+
+    The copies of a row act as one row with a share of the noise variance.
+    """
+    n_rows, log_counts = sum(map(np.sum, counts)), sum(np.log(own).sum() for own in counts)
 
     def evidence(covariances: list[Array]) -> tuple[float, list[Array]]:
-        roots = [invert_factor(factorise(covariance.copy(), 1.0)) for covariance in covariances]
+        blocks = zip(covariances, counts, strict=True)
+        roots = [invert_factor(factorise(block.copy(), 1 / own)) for block, own in blocks]
         whitened = [root @ y for root, y in zip(roots, targets, strict=True)]
         noise = sum(w @ w for w in whitened) / n_rows + 1e-12
-        value = sum(np.log(root.diagonal()).sum() for root in roots) - n_rows / 2 * np.log(noise)
+        value = sum(np.log(root.diagonal()).sum() for root in roots)
+        value -= (log_counts + n_rows * np.log(noise)) / 2
         derivatives = []
         for root, w in zip(roots, whitened, strict=True):
-            weights = w @ root
-            derivatives.append((np.outer(weights / noise, weights) - root.T @ root) / 2)
+            coef = w @ root
+            derivatives.append((np.outer(coef / noise, coef) - root.T @ root) / 2)
         return value, derivatives
 
     return evidence
 
 
-def logistic_evidence(targets: list[Array], blocks: list[Array]) -> Evidence:
+def logistic_evidence(
+    targets: list[Array], blocks: list[Array], weights: Array | None = None
+) -> Evidence:
     """Laplace's approximation, summed over 0/1 targets that share their kernel. NaN is no row."""
-    means = [log_odds(target[~np.isnan(target)]) for target in targets]
+    means = [log_odds(*labelled(target, weights)[:2]) for target in targets]
     parts = [
-        (b, mean, *labelled(target[rows]))
+        (b, mean, *labelled(target[rows], weights_of(rows, weights)))
         for b, rows in enumerate(blocks)
         for target, mean in zip(targets, means, strict=True)
         if not np.isnan(target[rows]).all()
     ]
-    modes = [np.zeros(len(target)) for _, _, target, _ in parts]
+    modes = [np.zeros(len(target)) for _, _, target, _, _ in parts]
 
     def evidence(covariances: list[Array]) -> tuple[float, list[Array]]:
         total, derivatives = 0.0, [np.zeros_like(covariance) for covariance in covariances]
-        for i, (b, mean, target, cells) in enumerate(parts):
+        for i, (b, mean, target, own, cells) in enumerate(parts):
             covariance = covariances[b][cells]
-            modes[i] = latent_mode(covariance, target, mean, modes[i])
-            value, derivative = _laplace(covariance, target, mean, modes[i])
+            modes[i] = latent_mode(covariance, target, mean, modes[i], weights=own)
+            value, derivative = _laplace(covariance, target, mean, modes[i], own)
             total += value
             derivatives[b][cells] += derivative
         return total, derivatives
@@ -140,50 +156,57 @@ def logistic_evidence(targets: list[Array], blocks: list[Array]) -> Evidence:
     return evidence
 
 
-def labelled(target: Array) -> tuple[Array, Any]:
-    """A target without its NaN, and the index of its rows' cells in a covariance matrix."""
+def labelled(target: Array, weights: Array | None) -> tuple[Array, Array | None, Any]:
+    """A target without its NaN, its rows' weights, and the index of their cells in a covariance."""
     known = ~np.isnan(target)
-    return target[known], ... if known.all() else np.ix_(known, known)
+    return target[known], weights_of(known, weights), ... if known.all() else np.ix_(known, known)
 
 
-def _laplace(covariance: Array, target: Array, mean: float, weights: Array) -> tuple[float, Array]:
-    latent = covariance @ weights
-    residuals, curvatures = working_weights(mean + latent, target)
+def _laplace(
+    covariance: Array, target: Array, mean: float, coef: Array, weights: Array | None
+) -> tuple[float, Array]:
+    latent = covariance @ coef
+    _, curvatures = working_weights(mean + latent, target, weights)
     root = invert_factor(factorise(covariance.copy(), 1 / curvatures))
     inverse = root.T @ root
-    value = log_likelihood(mean + latent, target) - weights @ latent / 2
+    value = log_likelihood(mean + latent, target, weights) - coef @ latent / 2
     value += np.log(root.diagonal() / np.sqrt(curvatures)).sum()
     # The mode moves with the kernel, and the curvature at the mode with it.
-    by_mode = (1 - inverse.diagonal() / curvatures) * (target - residuals - 0.5)
-    moved = np.outer(weights / 2 + by_mode - inverse @ (covariance @ by_mode), weights)
+    by_mode = (1 - inverse.diagonal() / curvatures) * (expit(mean + latent) - 0.5)
+    moved = np.outer(coef / 2 + by_mode - inverse @ (covariance @ by_mode), coef)
     return value, (moved + moved.T - inverse) / 2
 
 
 def latent_mode(
-    covariance: Array, target: Array, mean: float, weights: Array, has_low_rank: bool = False
+    covariance: Array,
+    target: Array,
+    mean: float,
+    coef: Array,
+    has_low_rank: bool = False,
+    weights: Array | None = None,
 ) -> Array:
-    """Weights a such that mean + covariance @ a is the likeliest latent log odds."""
+    """Coefficients a such that mean + covariance @ a is the likeliest latent log odds."""
     newton_step = partial(_newton_step, covariance)
     if has_low_rank:
         newton_step = partial(_low_rank_step, covariance, thin_root(covariance))
 
-    def objective(weights: Array, latent: Array) -> float:
-        return log_likelihood(mean + latent, target) - weights @ latent / 2
+    def objective(coef: Array, latent: Array) -> float:
+        return log_likelihood(mean + latent, target, weights) - coef @ latent / 2
 
-    latent = covariance @ weights
-    value = objective(weights, latent)
-    if value < (at_zero := objective(0 * weights, 0 * latent)):
-        weights, latent, value = 0 * weights, 0 * latent, at_zero
+    latent = covariance @ coef
+    value = objective(coef, latent)
+    if value < (at_zero := objective(0 * coef, 0 * latent)):
+        coef, latent, value = 0 * coef, 0 * latent, at_zero
     for _ in range(100):
-        residuals, curvatures = working_weights(mean + latent, target)
-        step, change = newton_step(curvatures, residuals - weights)
-        if change @ (residuals - weights) < 1e-2:
-            return weights + step
+        residuals, curvatures = working_weights(mean + latent, target, weights)
+        step, change = newton_step(curvatures, residuals - coef)
+        if change @ (residuals - coef) < 1e-2:
+            return coef + step
         length, value = backtrack(
-            lambda t, w=weights, f=latent, s=step, c=change: objective(w + t * s, f + t * c), value
+            lambda t, w=coef, f=latent, s=step, c=change: objective(w + t * s, f + t * c), value
         )
-        weights, latent = weights + length * step, latent + length * change
-    return weights
+        coef, latent = coef + length * step, latent + length * change
+    return coef
 
 
 def _low_rank_step(

@@ -6,12 +6,13 @@ import numpy as np
 from scipy.linalg import eigh_tridiagonal
 from scipy.linalg.blas import dtrsv
 
-from benchzoo_models.estimators.base import Array, Regressor
+from benchzoo_models.estimators.base import Array, Regressor, Weighted
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.kernels import Kernel, Scaling
 from benchzoo_models.estimators.solvers.algebra import factorise
 
 
-class KernelRidgeRegressor(Regressor):
+class KernelRidgeRegressor(Weighted, Regressor):
     """Ridge regression of the centred target in a kernel's feature space (Saunders et al. 1998).
 
     `kernel`, `width` and `degree` are those of `Kernel`; `penalty` is added to the diagonal of
@@ -26,29 +27,41 @@ class KernelRidgeRegressor(Regressor):
         self.degree = degree
         self.penalty = penalty
 
-    def _fit(self, X: Array, y: Array) -> None:
-        self._solve(X, y, [self.penalty])
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        self._solve(X, y, [self.penalty], weights)
         self.dual_coef_: Array = self.dual_coef_[:, 0]
 
     def _predict(self, X: Array) -> Array:
         expansion = self.kernel_.expansion(self.scaling_(X), self.rows_, self.dual_coef_)
         return expansion + self.intercept_
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[float]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[float],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Predictions for each value of `penalty`."""
-        self._solve(X, y, values)
+        self._solve(X, y, values, sample_weight)
         return self._predict(X_new).T
 
-    def _solve(self, X: Array, y: Array, penalties: Sequence[float]) -> None:
+    def _solve(self, X: Array, y: Array, penalties: Sequence[float], weights: Array | None) -> None:
         if min(penalties) <= 0:
             raise ValueError("penalty must be positive")
         self.scaling_, self.kernel_ = (
-            Scaling.of(X, self.kernel),
+            Scaling.of(X, self.kernel, weights),
             Kernel(self.kernel, self.width, self.degree),
         )
-        self.rows_, self.intercept_ = self.scaling_(X), y.mean()
+        self.rows_, self.intercept_ = self.scaling_(X), np.average(y, weights=weights)
         gram = self.kernel_.gram(self.rows_)
-        self.dual_coef_ = _shifted_solutions(gram, y - self.intercept_, np.array(penalties))
+        roots = np.sqrt(or_ones(weights, len(y)))
+        if weights is not None:
+            gram *= roots
+            gram *= roots[:, None]
+        solutions = _shifted_solutions(gram, roots * (y - self.intercept_), np.array(penalties))
+        self.dual_coef_ = roots[:, None] * solutions
 
 
 def _shifted_solutions(gram: Array, y: Array, penalties: Array) -> Array:

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from benchzoo_models.estimators.base import Array, Classifier, Regressor, generator
-from benchzoo_models.estimators.coupling import class_pairs, coupled_log_odds
+from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, generator
+from benchzoo_models.estimators.copies import random_rows
+from benchzoo_models.estimators.coupling import coupled_log_odds, weighted_pairs
 from benchzoo_models.estimators.kernels import Kernel, Scaling
 from benchzoo_models.estimators.solvers.sparse_bayes import SparseFit, fit_logistic, fit_normal
 
@@ -25,16 +26,16 @@ class _Relevance:
         self.max_centres = max_centres
         self.random_state = random_state
 
-    def _design(self, X: Array) -> tuple[Array, Array]:
+    def _design(self, X: Array, weights: Array | None) -> tuple[Array, Array]:
         """The rows that may become relevance vectors, and each one's kernel as a column."""
         self.scaling_, self.kernel_ = (
-            Scaling.of(X, self.kernel),
+            Scaling.of(X, self.kernel, weights),
             Kernel(self.kernel, self.width, self.degree),
         )
         Z = self.scaling_(X)
         if len(Z) <= self.max_centres:
             return np.arange(len(Z)), self.kernel_.gram(Z).T
-        centres = generator(self.random_state).permutation(len(Z))[: self.max_centres]
+        centres = random_rows(len(Z), self.max_centres, generator(self.random_state), weights)
         return centres, self.kernel_(Z[centres], Z).T
 
     def _keep(self, X: Array, centres: Array, fits: list[SparseFit]) -> None:
@@ -51,7 +52,7 @@ class _Relevance:
         return expansion + self.intercept_
 
 
-class RelevanceVectorRegressor(_Relevance, Regressor):
+class RelevanceVectorRegressor(_Relevance, Weighted, Regressor):
     """Tipping's (2001) relevance vector machine, by Tipping and Faul's (2003) fast algorithm.
 
     `kernel`, `width` and `degree` are those of `Kernel`. Unlike in the papers, the intercept is
@@ -59,26 +60,27 @@ class RelevanceVectorRegressor(_Relevance, Regressor):
     (all rows are fitted). `relevance_` holds their row numbers.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
-        centres, design = self._design(X)
-        fit, self.noise_variance_ = fit_normal(design, y)
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        centres, design = self._design(X, weights)
+        fit, self.noise_variance_ = fit_normal(design, y, weights)
         self._keep(X, centres, [fit])
 
     def _predict(self, X: Array) -> Array:
         return self._latent(X)[:, 0]
 
 
-class RelevanceVectorClassifier(_Relevance, Classifier):
+class RelevanceVectorClassifier(_Relevance, Weighted, Classifier):
     """The logistic relevance vector machine. The parameters are `RelevanceVectorRegressor`'s.
 
     The Laplace approximation is renewed after each run of steps, not after each step. More than
     two classes are fitted in pairs, and their probabilities coupled.
     """
 
-    def _fit(self, X: Array, y: Array) -> None:
-        centres, design = self._design(X)
-        pairs = class_pairs(design, y)
-        self._keep(X, centres, [fit_logistic(np.asfortranarray(d), 1.0 * t) for d, t in pairs])
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        centres, design = self._design(X, weights)
+        pairs = weighted_pairs(design, y, weights)
+        fits = [fit_logistic(np.asfortranarray(d), 1.0 * t, w) for d, t, w in pairs]
+        self._keep(X, centres, fits)
 
     def _predict_proba(self, X: Array) -> Array:
         return coupled_log_odds(self._latent(X))

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from benchzoo_models.estimators.base import Array, Regressor, centre_and_scale, generator
+from benchzoo_models.estimators.base import Array, Regressor, Weighted, centre_and_scale, generator
+from benchzoo_models.estimators.copies import or_ones, random_rows
 from benchzoo_models.estimators.kernel.svm_dual import Dual
 from benchzoo_models.estimators.kernel.svm_newton import FeatureSolver, KernelSolver, Solver
 from benchzoo_models.estimators.kernels import Kernel, Scaling
@@ -15,41 +16,56 @@ from benchzoo_models.estimators.solvers.spectrum import principal_axes
 LOSSES = ("tube", "squared_tube", "hinge", "squared_hinge")
 
 
-class _Machine(Regressor):
+class _Machine(Weighted, Regressor):
     C: float
     epsilon: float
     loss: str
     kernel: str = ""
 
-    def _fit(self, X: Array, y: Array) -> None:
-        weights, intercepts = self._path(X, y, [self.C])
-        self.weights_, self.offset_ = weights[:, 0], intercepts[0]
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        coefs, intercepts = self._path(X, y, [self.C], weights)
+        self.weights_, self.offset_ = coefs[:, 0], intercepts[0]
 
     def _predict(self, X: Array) -> Array:
         return self._expand(self.scaling_(X), self.weights_) + self.offset_
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[float]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[float],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Predictions for each value of `C`."""
-        weights, intercepts = self._path(X, y, values)
-        return (self._expand(self.scaling_(X_new), weights) + intercepts).T
+        coefs, intercepts = self._path(X, y, values, sample_weight)
+        return (self._expand(self.scaling_(X_new), coefs) + intercepts).T
 
-    def _path(self, X: Array, y: Array, values: Sequence[float]) -> tuple[Array, Array]:
+    def _path(
+        self, X: Array, y: Array, values: Sequence[float], weights: Array | None
+    ) -> tuple[Array, Array]:
         if self.loss not in LOSSES or min(values) <= 0:
             raise ValueError(f"loss must be one of {LOSSES}, and C positive")
-        self.scaling_ = Scaling.of(X, self.kernel)
-        centre, scale = (0.0, 1.0) if self.loss.endswith("hinge") else centre_and_scale(y)
-        solver = self._solver(self.scaling_(X), self._dual((y - centre) / scale))
-        weights, intercepts = zip(*(self._solve(solver, value) for value in values), strict=True)
-        return scale * np.transpose(weights), centre + scale * np.array(intercepts)
+        self.scaling_ = Scaling.of(X, self.kernel, weights)
+        centre, scale = (0.0, 1.0) if self.loss.endswith("hinge") else centre_and_scale(y, weights)
+        dual = self._dual((y - centre) / scale, or_ones(weights, len(y)))
+        solver = self._solver(self.scaling_(X), dual, weights)
+        # Heavy weights act as a large cost, which the solver reaches best from smaller ones.
+        for power in range(int(np.log10(dual.counts.mean())), 0, -1):
+            self._solve(solver, values[0] / 10**power)
+        coefs, intercepts = zip(*(self._solve(solver, value) for value in values), strict=True)
+        return scale * np.transpose(coefs), centre + scale * np.array(intercepts)
 
-    def _dual(self, y: Array) -> Dual:
-        return Dual.margin(y > 0) if self.loss.endswith("hinge") else Dual.tube(y, self.epsilon)
+    def _dual(self, y: Array, counts: Array) -> Dual:
+        if self.loss.endswith("hinge"):
+            return Dual.margin(y > 0, counts)
+        return Dual.tube(y, self.epsilon, counts)
 
     def _solve(self, solver: Solver, C: float) -> tuple[Array, float]:
         (solver.minimise_squared if self.loss.startswith("squared") else solver.minimise)(C)
         return solver.weights.copy(), solver.offsets.mean()
 
-    def _solver(self, Z: Array, dual: Dual) -> Solver:
+    def _solver(self, Z: Array, dual: Dual, weights: Array | None) -> Solver:
         raise NotImplementedError
 
     def _expand(self, Z: Array, weights: Array) -> Array:
@@ -81,7 +97,7 @@ class SupportVectorRegressor(_Machine):
         self.epsilon = epsilon
         self.loss = loss
 
-    def _solver(self, Z: Array, dual: Dual) -> Solver:
+    def _solver(self, Z: Array, dual: Dual, weights: Array | None) -> Solver:
         self.kernel_, self.rows_ = Kernel(self.kernel, self.width, self.degree), Z
         return KernelSolver(dual, self.kernel_.gram(Z))
 
@@ -115,12 +131,13 @@ class NuSupportVectorRegressor(SupportVectorRegressor):
         self.nu = nu
         self.loss = loss
 
-    def _dual(self, y: Array) -> Dual:
+    def _dual(self, y: Array, counts: Array) -> Dual:
         if self.loss not in ("tube", "hinge") or not 0 < self.nu <= 1:
             raise ValueError('loss must be "tube" or "hinge", and nu above 0 and at most 1')
         if self.loss == "tube":
-            return Dual.tube(y, 0.0).with_total(self.nu * len(y) / 2)
-        return Dual.margin(y > 0).with_total(self.nu * min(np.sum(y > 0), np.sum(y <= 0)))
+            return Dual.tube(y, 0.0, counts).with_total(self.nu * counts.sum() / 2)
+        rarer = min(counts @ (y > 0), counts @ (y <= 0))
+        return Dual.margin(y > 0, counts).with_total(self.nu * rarer)
 
     def _solve(self, solver: Solver, C: float) -> tuple[Array, float]:
         if self.loss == "tube":
@@ -147,13 +164,13 @@ class LinearSupportVectorRegressor(_Machine):
         self.epsilon = epsilon
         self.loss = loss
 
-    def _fit(self, X: Array, y: Array) -> None:
-        super()._fit(X, y)
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        super()._fit(X, y, weights)
         self.coef_ = self.axes_ @ self.weights_ / self.scaling_.scale
         self.intercept_ = self.offset_ - self.scaling_.centre @ self.coef_
 
-    def _solver(self, Z: Array, dual: Dual) -> Solver:
-        self.axes_ = principal_axes(Z.T)[1].T
+    def _solver(self, Z: Array, dual: Dual, weights: Array | None) -> Solver:
+        self.axes_ = principal_axes(Z.T, weights)[1].T
         return FeatureSolver(dual, Z @ self.axes_)
 
     def _expand(self, Z: Array, weights: Array) -> Array:
@@ -183,9 +200,9 @@ class NystroemSupportVectorRegressor(_Machine):
         self.loss = loss
         self.random_state = random_state
 
-    def _solver(self, Z: Array, dual: Dual) -> Solver:
+    def _solver(self, Z: Array, dual: Dual, weights: Array | None) -> Solver:
         self.kernel_ = Kernel("rbf", self.width)
-        centres = Z[generator(self.random_state).permutation(len(Z))[: self.n_centres]]
+        centres = Z[random_rows(len(Z), self.n_centres, generator(self.random_state), weights)]
         kept, factor = independent_rows(self.kernel_.gram(centres))
         self.centres_, self.whitening_ = centres[kept], invert_factor(factor).T
         return FeatureSolver(dual, self._expand(Z, np.eye(len(kept))))

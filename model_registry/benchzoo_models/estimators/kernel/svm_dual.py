@@ -1,10 +1,10 @@
 """The dual problem that all the support vector machines share.
 
 Minimise ½ βᵀKβ − Σ target · v over variables v, where β sums the variables of each row. A
-variable lies between 0 and sign · C, and the variables of a group have a fixed sum, whose
-multiplier is the group's offset. A margin has one variable per row, and a tube one for each of
-its two edges. The nu forms put each sign in a group of its own, which frees the width of the
-margin or tube (Chang and Lin 2011).
+variable lies between 0 and sign · C times its row's case weight, and the variables of a group have
+a fixed sum, whose multiplier is the group's offset. A margin has one variable per row, and a tube
+one for each of its two edges. The nu forms put each sign in a group of its own, which frees the
+width of the margin or tube (Chang and Lin 2011).
 """
 
 from typing import NamedTuple
@@ -22,20 +22,29 @@ class Dual(NamedTuple):
     rows: Array
     targets: Array
     signs: Array
+    counts: Array
+    """The case weight of each variable's row."""
     groups: tuple[slice, ...]
     totals: Array
     """Each group's sum, over C."""
 
     @classmethod
-    def tube(cls, y: Array, epsilon: float) -> "Dual":
+    def tube(cls, y: Array, epsilon: float, counts: Array) -> "Dual":
         rows, signs = np.tile(np.arange(len(y)), 2), np.repeat([1.0, -1.0], len(y))
-        return cls(rows, y[rows] - epsilon * signs, signs, (slice(0, len(rows)),), np.zeros(1))
+        return cls(
+            rows,
+            y[rows] - epsilon * signs,
+            signs,
+            counts[rows],
+            (slice(0, len(rows)),),
+            np.zeros(1),
+        )
 
     @classmethod
-    def margin(cls, positive: Array) -> "Dual":
+    def margin(cls, positive: Array, counts: Array) -> "Dual":
         rows = np.argsort(~positive, kind="stable")
         signs = np.where(positive[rows], 1.0, -1.0)
-        return cls(rows, signs, signs, (slice(0, len(rows)),), np.zeros(1))
+        return cls(rows, signs, signs, counts[rows], (slice(0, len(rows)),), np.zeros(1))
 
     def with_total(self, total: float) -> "Dual":
         """The nu form, in which the variables of each sign add up to `total` times C in size."""
@@ -44,7 +53,8 @@ class Dual(NamedTuple):
         return self._replace(groups=groups, totals=np.array([total, -total]))
 
     def bounds(self, C: float) -> tuple[Array, Array]:
-        return np.where(self.signs > 0, 0.0, -C), np.where(self.signs > 0, C, 0.0)
+        ends = C * self.signs * self.counts
+        return np.minimum(ends, 0.0), np.maximum(ends, 0.0)
 
     def start(self) -> Array:
         """Variables that meet the constraints at C = 1."""
@@ -52,7 +62,8 @@ class Dual(NamedTuple):
         for group, total in zip(self.groups, self.totals, strict=True):
             if total:
                 order = np.argsort(-np.sign(total) * self.targets[group], kind="stable")
-                shares = np.clip(abs(total) - np.arange(len(order)), 0, 1)
+                counts = self.counts[group][order]
+                shares = np.clip(abs(total) - (np.cumsum(counts) - counts), 0, counts)
                 variables[group][order] = np.sign(total) * shares
         return variables
 
@@ -60,12 +71,12 @@ class Dual(NamedTuple):
         """Each group's best offset: a quantile of its residuals, or the middle of a flat range."""
         residuals, offsets = self.targets - fitted[self.rows], []
         for group, total in zip(self.groups, self.totals, strict=True):
-            signs = self.signs[group]
-            n_below = np.count_nonzero(signs > 0) - total
-            left = max(int(np.ceil(n_below - 1e-9)) - 1, 0)
-            right = min(int(n_below + 1e-9), len(signs) - 1)
-            ordered = np.sort(residuals[group])
-            offsets.append((ordered[left] + ordered[right]) / 2)
+            own, counts = residuals[group], self.counts[group]
+            order, below = own.argsort(), counts @ (self.signs[group] > 0) - total
+            ends = counts[order].cumsum()
+            slack = 1e-12 * ends[-1]
+            left, right = order[ends[:-1].searchsorted((below - slack, below + slack))]
+            offsets.append((own[left] + own[right]) / 2)
         return np.array(offsets)
 
 

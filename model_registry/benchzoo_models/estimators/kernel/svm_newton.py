@@ -39,8 +39,10 @@ class Solver:
         self.C, (low, high) = C, self.dual.bounds(C)
         while True:
             softness, anchor = band / C, self.variables
-            self._descend(self.dual.targets + softness * anchor, softness, low, high, band / 100)
-            if softness * np.abs(self.variables - anchor).max() < TOLERANCE / 2:
+            targets = self.dual.targets + softness * anchor / self.dual.counts
+            self._descend(targets, softness, low, high, band / 100)
+            moves = np.abs(self.variables - anchor) / self.dual.counts
+            if softness * moves.max() < TOLERANCE / 2:
                 break
             band /= 5
         self.offsets = self.dual.offsets(self.fitted)
@@ -48,9 +50,10 @@ class Solver:
     def _descend(
         self, targets: Array, softness: float, low: Array, high: Array, tolerance: float
     ) -> None:
-        """Minimise the loss whose derivative is clip(residual / softness, low, high)."""
+        """Minimise the loss whose derivative is clip(count · residual / softness, low, high)."""
         dual, totals = self.dual, self.C * self.dual.totals
-        pull = (targets - self._per_variable(self.fitted, self.offsets)) / softness
+        rates = dual.counts / softness
+        pull = rates * (targets - self._per_variable(self.fitted, self.offsets))
         self.variables, free = np.empty(len(pull)), np.empty(len(pull), dtype=bool)
         _project(pull, low, high, self.variables, free)
         for _ in range(500):
@@ -58,7 +61,7 @@ class Solver:
             weights, fitted, offsets, slope, curvature = self._step(free, softness, shortfall)
             change = self._per_variable(fitted, offsets)
             slope += float(totals @ offsets)
-            length, exact = _line_search(pull, change, softness, low, high, slope, curvature)
+            length, exact = _line_search(pull, change, rates, low, high, slope, curvature)
             self.weights += length * weights
             self.fitted += length * fitted
             self.offsets += length * offsets
@@ -85,7 +88,7 @@ class FeatureSolver(Solver):
 
     def __init__(self, dual: Dual, features: Array) -> None:
         super().__init__(dual, *features.shape)
-        self.features = features
+        self.features, self.is_weighted = features, bool(np.any(dual.counts != 1))
         self.counted = np.zeros(len(dual.rows), dtype=bool)
         self.products = np.zeros((features.shape[1] + 1,) * 2)
 
@@ -104,11 +107,13 @@ class FeatureSolver(Solver):
         if np.count_nonzero(free != self.counted) >= np.count_nonzero(free):
             self.products[:], self.counted[:] = 0, False
         for changed, sign in ((free > self.counted, 1), (free < self.counted, -1)):
-            rows = self.dual.rows[changed]
+            rows, roots = self.dual.rows[changed], np.sqrt(self.dual.counts[changed])
             for start in range(0, len(rows), 4096):
                 part = rows[start : start + 4096]
                 block = np.ones((len(part), len(self.products)))
                 block[:, :-1] = self.features[part]
+                if self.is_weighted:
+                    block *= roots[start : start + 4096, None]
                 self.products += sign * (block.T @ block)
         self.counted[:] = free
 
@@ -136,7 +141,8 @@ class KernelSolver(Solver):
         chosen = np.flatnonzero(free)
         rows = self.dual.rows[chosen]
         members = np.array([(g.start <= chosen) & (chosen < g.stop) for g in self.dual.groups])
-        factor = factorise(submatrix(self.gram, rows, np.empty((len(rows),) * 2)), softness)
+        block = submatrix(self.gram, rows, np.empty((len(rows),) * 2))
+        factor = factorise(block, softness / self.dual.counts[chosen])
         solved = solve(factor, np.column_stack([fitted[rows], members.T]))
         sums = members @ solved
         schur = sums[:, 1:] + np.diag(~members.any(axis=1) / softness)
@@ -160,21 +166,21 @@ def _project(pull: Array, low: Array, high: Array, variables: Array, free: Array
 def _line_search(
     pull: Array,
     change: Array,
-    softness: float,
+    rates: Array,
     low: Array,
     high: Array,
     slope: float,
     curvature: float,
 ) -> tuple[float, bool]:
     """Move `pull` to the minimum along a step. True if the whole step crossed no corner."""
-    length, shortest, longest, rate = 1.0, 0.0, np.inf, 1 / softness
+    length, shortest, longest = 1.0, 0.0, np.inf
     for attempt in range(60):
         first, second, crossings, n_free = slope + length * curvature, curvature, 0, 0
         for k in range(len(pull)):
-            moved = pull[k] - length * rate * change[k]
+            moved = pull[k] - length * rates[k] * change[k]
             first -= min(max(moved, low[k]), high[k]) * change[k]
             free = (moved >= low[k]) & (moved <= high[k])
-            second += rate * change[k] * change[k] * free
+            second += rates[k] * change[k] * change[k] * free
             n_free += free
             crossings += ((moved < low[k]) != (pull[k] < low[k])) | (
                 (moved > high[k]) != (pull[k] > high[k])
@@ -189,5 +195,5 @@ def _line_search(
         if not shortest < length < longest:
             length = (shortest + longest) / 2 if longest < np.inf else 2 * shortest
     for k in range(len(pull)):
-        pull[k] -= length * rate * change[k]
+        pull[k] -= length * rates[k] * change[k]
     return length, length == 1 and crossings == 0 and n_free > 0

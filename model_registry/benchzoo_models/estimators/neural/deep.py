@@ -32,19 +32,21 @@ class _DeepNet(PathEstimator):
         self.epochs = epochs
         self.random_state = random_state
 
-    def _learn(self, X: Array, targets: Array, values: Sequence[int]) -> None:
+    def _learn(
+        self, X: Array, targets: Array, values: Sequence[int], weights: Array | None
+    ) -> None:
         rng = generator(self.random_state)
         sizes = (X.shape[1], *[self.hidden_units] * self.hidden_layers, targets.shape[1])
         self.network_ = Network(sizes, self._rectified, is_classifier(self))
-        problem = self.network_.problem(X, targets, self.decay)
-        adam, stages = Adam(self._start(X, rng), self.learning_rate, rng), {}
+        problem = self.network_.problem(X, targets, self.decay, weights)
+        adam, stages = Adam(self._start(X, weights, rng), self.learning_rate, rng), {}
         for epoch in range(1, max(values) + 1):
             adam.run_epoch(problem)
             if epoch in values:
                 stages[epoch] = adam.averaged_weights()
         self.weights_ = np.array([stages[epoch] for epoch in values])
 
-    def _start(self, X: Array, rng: np.random.Generator) -> Array:
+    def _start(self, X: Array, counts: Array | None, rng: np.random.Generator) -> Array:
         return self.network_.start(rng)
 
     def _outputs(self, X: Array) -> Array:
@@ -83,11 +85,11 @@ class _AutoencoderNet(_DeepNet):
         self.corruption = corruption
         self.pretraining_epochs = pretraining_epochs
 
-    def _start(self, X: Array, rng: np.random.Generator) -> Array:
+    def _start(self, X: Array, counts: Array | None, rng: np.random.Generator) -> Array:
         weights = self.network_.start(rng)
         for layer in self.network_.layers(weights)[:-1]:
             autoencoder = Network((X.shape[1], self.hidden_units, X.shape[1]))
-            clean = autoencoder.problem(X, X, self.decay)
+            clean = autoencoder.problem(X, X, self.decay, counts)
             adam = Adam(autoencoder.start(rng), self.learning_rate, rng)
             for _ in range(self.pretraining_epochs):
                 kept = rng.random(clean.inputs.shape, dtype=np.float32) >= self.corruption

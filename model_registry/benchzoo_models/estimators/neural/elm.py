@@ -23,10 +23,11 @@ class _ELM(RidgeReadout):
         self.penalty = penalty
         self.random_state = random_state
 
-    def _place_units(self, X: Array) -> None:
+    def _place_units(self, X: Array, weights: Array | None) -> None:
         rng = generator(self.random_state)
         shape = (X.shape[1], self.hidden_units)
-        self.input_weights_ = rng.normal(scale=self.weight_scale / distance_scale(X), size=shape)
+        scale = self.weight_scale / distance_scale(X, weights)
+        self.input_weights_ = rng.normal(scale=scale, size=shape)
         self.biases_ = rng.normal(size=self.hidden_units)
 
     def _hidden(self, X: Array) -> Array:

@@ -8,6 +8,7 @@ from scipy.linalg import eigvalsh
 from sklearn.base import is_classifier
 
 from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.neural.network import Network, descend
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathEstimator, PathRegressor
 
@@ -25,39 +26,43 @@ class _BayesianNet(PathEstimator):
         self.rounds = rounds
         self.random_state = random_state
 
-    def _learn(self, X: Array, targets: Array, values: Sequence[int]) -> None:
+    def _learn(
+        self, X: Array, targets: Array, values: Sequence[int], weights: Array | None
+    ) -> None:
         sizes = (X.shape[1], self.hidden_units, targets.shape[1])
         self.network_ = Network(sizes, categorical=is_classifier(self))
-        weights, self.decay_ = self.network_.start(generator(self.random_state)), 1.0
-        problem, stages = self.network_.problem(X, targets, self.decay_), []
+        point, self.decay_ = self.network_.start(generator(self.random_state)), 1.0
+        problem, stages = self.network_.problem(X, targets, self.decay_, weights), []
         for _ in range(max(values)):
             # The prior covers the biases too, or the evidence would not be finite.
             problem.penalties[:] = self.decay_
-            weights = descend(problem, weights, [_STEPS_PER_ROUND])[0][0]
-            stages.append(weights)
-            self._reestimate(weights, X, targets)
+            point = descend(problem, point, [_STEPS_PER_ROUND])[0][0]
+            stages.append(point)
+            self._reestimate(point, X, targets, or_ones(weights, len(X)))
         self.weights_ = np.array([stages[rounds - 1] for rounds in values])
 
-    def _reestimate(self, weights: Array, X: Array, targets: Array) -> None:
-        curvatures = np.maximum(gauss_newton_spectrum(self.network_, weights, X), 0)
+    def _reestimate(self, weights: Array, X: Array, targets: Array, counts: Array) -> None:
+        curvatures = np.maximum(gauss_newton_spectrum(self.network_, weights, X, counts), 0)
         self.effective_weights_ = float(np.sum(curvatures / (curvatures + self.decay_)))
         precision = self.effective_weights_ / max(float(weights @ weights), 1e-12)
         noise = 1.0
         if not self.network_.categorical:
             residuals = self.network_.activations(weights, X)[-1] - targets
-            noise = np.sum(residuals**2) / max(len(X) - self.effective_weights_, 1)
+            noise = counts @ residuals[:, 0] ** 2 / max(counts.sum() - self.effective_weights_, 1)
         self.decay_ = float(np.clip(precision * noise, *_DECAY_RANGE))
 
     def _outputs(self, X: Array) -> Array:
         return self.network_.outputs(self.weights_, X)
 
 
-def gauss_newton_spectrum(network: Network, weights: Array, X: Array) -> Array:
+def gauss_newton_spectrum(
+    network: Network, weights: Array, X: Array, counts: Array | None = None
+) -> Array:
     """The eigenvalues of the loss's Gauss–Newton Hessian JᵀJ, give or take some zeros."""
+    roots = np.sqrt(or_ones(counts, len(X)))[:, None]
+    parts = (slice(first, first + _JACOBIAN_ROWS) for first in range(0, len(X), _JACOBIAN_ROWS))
     blocks = (
-        block
-        for first in range(0, len(X), _JACOBIAN_ROWS)
-        for block in _jacobians(network, weights, X[first : first + _JACOBIAN_ROWS])
+        block for rows in parts for block in _jacobians(network, weights, X[rows], roots[rows])
     )
     if len(X) * network.sizes[-1] < len(weights):
         jacobian = np.vstack(list(blocks))
@@ -65,7 +70,7 @@ def gauss_newton_spectrum(network: Network, weights: Array, X: Array) -> Array:
     return eigvalsh(sum(block.T @ block for block in blocks), check_finite=False)
 
 
-def _jacobians(network: Network, weights: Array, X: Array) -> Iterator[Array]:
+def _jacobians(network: Network, weights: Array, X: Array, scales: Array) -> Iterator[Array]:
     """For each output, rows × weights: slopes times a square root of the loss's curvature."""
     hidden, expected = network.activations(weights, X)
     outgoing, k = network.layers(weights)[1][:, :-1], expected.shape[1]
@@ -76,6 +81,7 @@ def _jacobians(network: Network, weights: Array, X: Array) -> Iterator[Array]:
             root = np.sqrt(expected * (1 - expected))
         else:
             root = np.sqrt(expected[:, [c]]) * (np.eye(k)[c] - expected)
+        root *= scales
         yield np.hstack([_outer(root @ outgoing * (1 - hidden**2), X), _outer(root, hidden)])
 
 

@@ -97,7 +97,9 @@ class Adam:
 
     def run_epoch(self, problem: Problem) -> None:
         n_rows = len(problem.inputs)
-        n_batches = -(-n_rows // min(max(n_rows // 20, 16), BLOCK))
+        # Weighted rows take as many steps as their copies would, up to the 20 of a full epoch.
+        n_copies = max(n_rows, min(round(float(problem.counts.sum())), 20 * BLOCK))
+        n_batches = -(-n_copies // min(max(n_copies // 20, 16), BLOCK))
         batch = -(-n_rows // n_batches)
         order = self._rng.permutation(n_rows)
         shuffled = problem._replace(

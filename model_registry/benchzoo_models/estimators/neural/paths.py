@@ -12,6 +12,7 @@ from benchzoo_models.estimators.base import (
     Array,
     Classifier,
     Regressor,
+    Weighted,
     centre_and_scale,
     two_valued,
 )
@@ -28,37 +29,46 @@ class PathEstimator(BaseEstimator):
     _path_parameter: ClassVar[str]
     _may_be_zero: ClassVar[tuple[str, ...]] = ()
 
-    def _learn(self, X: Array, targets: Array, values: Sequence[Any]) -> None:
+    def _learn(
+        self, X: Array, targets: Array, values: Sequence[Any], weights: Array | None
+    ) -> None:
         raise NotImplementedError
 
     def _outputs(self, X: Array) -> Array:
         """The expected targets, as values × rows × columns."""
         raise NotImplementedError
 
-    def _encode(self, y: Array) -> Array:
+    def _encode(self, y: Array, weights: Array | None) -> Array:
         raise NotImplementedError
 
     def _decode(self, outputs: Array) -> Array:
         raise NotImplementedError
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[Any]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[Any],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Predictions, or class probabilities, for each value in turn."""
         fitted = copy(self)
-        fitted._fit_path(X, y, values)
+        fitted._fit_path(X, y, values, sample_weight)
         return fitted._predictions(X_new)
 
-    def _fit(self, X: Array, y: Array) -> None:
-        self._fit_path(X, y, [getattr(self, self._path_parameter)])
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        self._fit_path(X, y, [getattr(self, self._path_parameter)], weights)
 
-    def _fit_path(self, X: Array, y: Array, values: Sequence[Any]) -> None:
+    def _fit_path(self, X: Array, y: Array, values: Sequence[Any], weights: Array | None) -> None:
         for name, value in self.get_params().items():
             if isinstance(value, Real) and not isinstance(value, bool) and name != "random_state":
                 zero_allowed = name in self._may_be_zero
                 if not (float(value) > 0 or (zero_allowed and value == 0)):
                     wanted = "zero or more" if zero_allowed else "positive"
                     raise ValueError(f"{name} must be {wanted}, not {value}")
-        self.centre_, self.scale_ = input_scales(X)
-        self._learn((X - self.centre_) / self.scale_, self._encode(y), values)
+        self.centre_, self.scale_ = input_scales(X, weights)
+        self._learn((X - self.centre_) / self.scale_, self._encode(y, weights), values, weights)
 
     def _predictions(self, X: Array) -> Array:
         return self._decode(self._outputs((X - self.centre_) / self.scale_))
@@ -74,9 +84,9 @@ def input_scales(X: Array, weights: Array | None = None) -> tuple[Array, Array]:
     return centre, np.where(low == high, np.inf, np.where(two_valued(X), high - low, spread))
 
 
-class PathRegressor(PathEstimator, Regressor):
-    def _encode(self, y: Array) -> Array:
-        self.target_centre_, self.target_scale_ = centre_and_scale(y)
+class PathRegressor(PathEstimator, Weighted, Regressor):
+    def _encode(self, y: Array, weights: Array | None) -> Array:
+        self.target_centre_, self.target_scale_ = centre_and_scale(y, weights)
         return ((y - self.target_centre_) / self.target_scale_)[:, None]
 
     def _decode(self, outputs: Array) -> Array:
@@ -86,8 +96,8 @@ class PathRegressor(PathEstimator, Regressor):
         return self._predictions(X)[0]
 
 
-class PathClassifier(PathEstimator, Classifier):
-    def _encode(self, y: Array) -> Array:
+class PathClassifier(PathEstimator, Weighted, Classifier):
+    def _encode(self, y: Array, weights: Array | None) -> Array:
         return np.column_stack(class_targets(y))
 
     def _decode(self, outputs: Array) -> Array:

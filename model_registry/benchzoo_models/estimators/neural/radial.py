@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.kernels import (
     Kernel,
     distance_scale,
@@ -30,9 +31,9 @@ class _RBFNetwork(RidgeReadout):
         self.penalty = penalty
         self.random_state = random_state
 
-    def _place_units(self, X: Array) -> None:
-        self.centres_ = k_means(X, self.hidden_units, generator(self.random_state))
-        self.kernel_ = Kernel("rbf", self.width * distance_scale(X))
+    def _place_units(self, X: Array, weights: Array | None) -> None:
+        self.centres_ = k_means(X, self.hidden_units, generator(self.random_state), weights)
+        self.kernel_ = Kernel("rbf", self.width * distance_scale(X, weights))
 
     def _hidden(self, X: Array) -> Array:
         return self.kernel_(X, self.centres_)
@@ -57,9 +58,12 @@ class _GRNN(PathEstimator):
     def __init__(self, width: float = 0.15) -> None:
         self.width = width
 
-    def _learn(self, X: Array, targets: Array, values: Sequence[float]) -> None:
-        self.rows_, self.targets_ = X, targets
-        self.widths_ = np.array(values) * distance_scale(X)
+    def _learn(
+        self, X: Array, targets: Array, values: Sequence[float], weights: Array | None
+    ) -> None:
+        self.rows_, self.counts_ = X, or_ones(weights, len(X))[:, None]
+        self.targets_ = self.counts_ * targets
+        self.widths_ = np.array(values) * distance_scale(X, weights)
 
     def _outputs(self, X: Array) -> Array:
         outputs = np.empty((len(self.widths_), len(X), self.targets_.shape[1]))
@@ -69,7 +73,7 @@ class _GRNN(PathEstimator):
             excess -= excess.min(axis=1, keepdims=True)
             for output, width in zip(outputs, self.widths_, strict=True):
                 weights = Kernel("rbf").profile(excess * width**-2)
-                output[rows] = weights @ self.targets_ / weights.sum(axis=1, keepdims=True)
+                output[rows] = weights @ self.targets_ / (weights @ self.counts_)
         return outputs
 
 

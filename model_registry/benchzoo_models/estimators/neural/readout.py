@@ -6,6 +6,8 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import weighted
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.neural.paths import PathEstimator
 from benchzoo_models.estimators.probabilities import calibrate, class_codes
 from benchzoo_models.estimators.solvers.algebra import factorise, solve
@@ -16,29 +18,32 @@ class RidgeReadout(PathEstimator):
 
     _path_parameter = "penalty"
 
-    def _place_units(self, X: Array) -> None:
+    def _place_units(self, X: Array, weights: Array | None) -> None:
         raise NotImplementedError
 
     def _hidden(self, X: Array) -> Array:
         raise NotImplementedError
 
-    def _learn(self, X: Array, targets: Array, values: Sequence[float]) -> None:
-        self._place_units(X)
-        hidden = self._hidden(X)
-        self.hidden_means_, self.target_means_ = hidden.mean(axis=0), targets.mean(axis=0)
+    def _learn(
+        self, X: Array, targets: Array, values: Sequence[float], weights: Array | None
+    ) -> None:
+        self._place_units(X, weights)
+        hidden, counts = self._hidden(X), or_ones(weights, len(X))[:, None]
+        self.hidden_means_ = np.average(hidden, axis=0, weights=weights)
+        self.target_means_ = np.average(targets, axis=0, weights=weights)
         hidden -= self.hidden_means_
-        gram, centred = hidden.T @ hidden, targets - self.target_means_
-        penalties = np.array(values) * max(np.trace(gram) / len(X), 1e-12)
+        gram, centred = weighted(hidden.T, weights) @ hidden, targets - self.target_means_
+        penalties = np.array(values) * max(np.trace(gram) / counts.sum(), 1e-12)
         if not is_classifier(self):
-            self.weights_ = _ridge(gram, hidden.T @ centred, penalties)
+            self.weights_ = _ridge(gram, hidden.T @ (counts * centred), penalties)
             return
-        self.weights_, held_out = ridge_with_held_out(hidden, gram, centred, penalties)
+        self.weights_, held_out = ridge_with_held_out(hidden, gram, centred, penalties, weights)
         # Leaving a row out moves the mean against it, which would swamp heavily shrunken scores.
-        held_out += centred / (len(X) - 1)
+        held_out += counts * centred / (counts.sum() - counts)
         codes = class_codes(targets.T)
         self.calibrations_ = [
-            calibrate(scores, codes, fitted=hidden @ weights)
-            for scores, weights in zip(held_out, self.weights_, strict=True)
+            calibrate(scores, codes, fitted=hidden @ coef, weights=weights)
+            for scores, coef in zip(held_out, self.weights_, strict=True)
         ]
 
     def _outputs(self, X: Array) -> Array:
@@ -55,14 +60,18 @@ def _ridge(gram: Array, moments: Array, penalties: Array) -> Array:
 
 
 def ridge_with_held_out(
-    hidden: Array, gram: Array, targets: Array, penalties: Array
+    hidden: Array, gram: Array, targets: Array, penalties: Array, weights: Array | None = None
 ) -> tuple[Array, Array]:
-    """Weights and leave-one-out predictions for each penalty, from centred units and targets."""
+    """Coefficients and leave-one-out predictions for each penalty, from centred units and targets.
+
+    A weighted row is left out whole.
+    """
+    counts = or_ones(weights, len(hidden))
     squares, axes = np.linalg.eigh(gram)
     scores = hidden @ axes
     inverses = 1 / (np.maximum(squares, 0) + penalties[:, None])
-    rotated = inverses[:, :, None] * (scores.T @ targets)
+    rotated = inverses[:, :, None] * (scores.T @ (counts[:, None] * targets))
     fitted = np.tensordot(rotated, scores, axes=(1, 1)).transpose(0, 2, 1)
-    leverages = inverses @ np.square(scores, out=scores).T + 1 / len(hidden)
+    leverages = counts * (inverses @ np.square(scores, out=scores).T + 1 / counts.sum())
     held_out = targets - (targets - fitted) / np.maximum(1 - leverages, 1e-12)[:, :, None]
     return axes @ rotated, held_out

@@ -10,6 +10,7 @@ from benchzoo_models.estimators.base import Array, generator
 from benchzoo_models.estimators.neural.network import Network, descend
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathEstimator, PathRegressor
 from benchzoo_models.estimators.solvers.spectrum import principal_axes
+from benchzoo_models.estimators.trees.sampling import Sampler
 
 
 class _NeuralNet(PathEstimator):
@@ -34,21 +35,24 @@ class _NeuralNet(PathEstimator):
         self.variance_kept = variance_kept
         self.random_state = random_state
 
-    def _learn(self, X: Array, targets: Array, values: Sequence[int]) -> None:
+    def _learn(
+        self, X: Array, targets: Array, values: Sequence[int], weights: Array | None
+    ) -> None:
         rng = generator(self.random_state)
         self.projection_ = None
         if self.variance_kept is not None:
-            self.projection_ = _leading_components(X, self.variance_kept)
+            self.projection_ = _leading_components(X, self.variance_kept, weights)
             X = X @ self.projection_
         sizes = (X.shape[1], self.hidden_units, targets.shape[1])
         self.network_ = Network(sizes, categorical=is_classifier(self))
         self.weights_, self.n_iter_ = [], 1
         for _ in range(self.n_networks):
             if self.bootstrap:
-                rows, counts = np.unique(rng.integers(len(X), size=len(X)), return_counts=True)
-                problem = self.network_.problem(X[rows], targets[rows], self.decay, counts)
+                counts = Sampler(len(X), weights).bootstrap(rng)
+                rows = counts > 0
+                problem = self.network_.problem(X[rows], targets[rows], self.decay, counts[rows])
             else:
-                problem = self.network_.problem(X, targets, self.decay)
+                problem = self.network_.problem(X, targets, self.decay, weights)
             stages, n_run = descend(problem, self.network_.start(rng), values)
             self.weights_.append(stages)
             self.n_iter_ = max(self.n_iter_, n_run)
@@ -59,9 +63,9 @@ class _NeuralNet(PathEstimator):
         return np.mean([self.network_.outputs(stages, X) for stages in self.weights_], axis=0)
 
 
-def _leading_components(X: Array, variance_kept: float) -> Array:
+def _leading_components(X: Array, variance_kept: float, weights: Array | None) -> Array:
     """Columns × components of centred X, scaled so that the scores' mean variance is 1."""
-    variances, axes = principal_axes(X.T)
+    variances, axes = principal_axes(X.T, weights)
     if not axes.size:
         return axes.T
     kept = 1 + np.count_nonzero(np.cumsum(variances) < variance_kept * variances.sum())

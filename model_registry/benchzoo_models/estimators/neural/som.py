@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.copies import or_ones, random_rows
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathEstimator, PathRegressor
 from benchzoo_models.estimators.prototypes import cell_totals, nearest
 
@@ -30,17 +31,23 @@ class _SOM(PathEstimator):
         self.epochs = epochs
         self.random_state = random_state
 
-    def _learn(self, X: Array, targets: Array, values: Sequence[float]) -> None:
-        balance = self.target_weight * X.var(axis=0).sum() / (targets.var(axis=0).sum() or 1)
-        fused = np.hstack([X, np.sqrt(balance) * (targets - targets.mean(axis=0))])
+    def _learn(
+        self, X: Array, targets: Array, values: Sequence[float], weights: Array | None
+    ) -> None:
+        counts, rng = or_ones(weights, len(X)), generator(self.random_state)
+        centred = targets - np.average(targets, axis=0, weights=weights)
+        balance = self.target_weight * (counts @ X**2).sum() / ((counts @ centred**2).sum() or 1)
+        fused = np.hstack([X, np.sqrt(balance) * centred])
         n_units, single = self.side**2, fused.astype(np.float32)
-        codebook = fused[generator(self.random_state).integers(len(X), size=n_units)]
+        codebook = fused[random_rows(len(X), n_units, rng, weights, replace=True)]
         for radius in np.geomspace(self.radius, max(self.side / 3, self.radius), self.epochs)[::-1]:
             winners = nearest(single, codebook.astype(np.float32))
-            codebook = self._neighbourhood_means(cell_totals(fused, winners, n_units), radius)
+            codebook = self._neighbourhood_means(
+                cell_totals(fused, winners, n_units, counts), radius
+            )
         # Rounding makes near twins exact twins, so BLAS's own rounding cannot choose between them.
         self.codebook_ = codebook[:, : X.shape[1]].round(5)
-        totals = cell_totals(np.ascontiguousarray(targets), self._winners(X), n_units)
+        totals = cell_totals(np.ascontiguousarray(targets), self._winners(X), n_units, counts)
         self.unit_outputs_ = np.array([self._neighbourhood_means(totals, s) for s in values])
 
     def _neighbourhood_means(self, totals: Array, radius: float) -> Array:

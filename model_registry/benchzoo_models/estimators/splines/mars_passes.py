@@ -20,6 +20,8 @@ PARENT, COLUMN, KNOT, SIGN, DEGREE = range(5)
 _FLOOR, _SQUARE, _LINE, _RESPONSES = range(4)
 # A candidate needs this share of its square outside the model; less is rounding error.
 _NOVELTY = 1e-9
+# Levels of one category often fit equally well. The first wins, or rounding would choose.
+_CLEARLY = 1 + 1e-9
 
 
 class Limits(NamedTuple):
@@ -28,6 +30,7 @@ class Limits(NamedTuple):
     tol: float
     knot_cost: float
     """The parameters that GCV counts for placing a knot."""
+    n_rows: float
 
 
 @njit(cache=True)
@@ -37,9 +40,9 @@ def forward_pass(
     """The terms, R of their QR factorisation, and Y·Q.
 
     `roots` are the square roots of the row weights; `Y` is responses × rows, times `roots`.
-    `sizes` are what the rows count for in the spans and in the cost of a knot.
+    `sizes` are what the rows count for in the spans between knots.
     """
-    degree, max_terms, tol, knot_cost = limits
+    degree, max_terms, tol, knot_cost, n_rows = limits
     basis, Q = np.empty((max_terms, len(X))), np.empty((max_terms, len(X)))
     R, effects = np.zeros((max_terms, max_terms)), np.zeros((max_terms, len(Y)))
     terms, scratch = np.zeros((max_terms, 5), np.int64), np.empty((len(grid.knots), 2))
@@ -61,14 +64,14 @@ def forward_pass(
                 ledgers.append(_open_ledger(grid, rows, basis[m], sizes, Y, terms, m, scratch))
         # To first order, GCV charges twice the residual variance for a parameter.
         rss = max(0.0, total - _dot(effects.ravel(), effects.ravel()))
-        toll = 2 * knot_cost * rss / max(sizes.sum() - size, 1.0)
+        toll = 2 * knot_cost * rss / max(n_rows - size, 1.0)
         best, parent, column, knot = tol * total, -1, 0, 0
         for p in range(len(parents)):
             for m in range(settled if p < n_old else 0, size):
                 hinge_products(grid, supports[p], basis[parents[p]], Q[m], scratch)
                 _net_out(ledgers[p], grid.column_starts, scratch, effects[m])
             gain, j, k = _best_knot(ledgers[p], grid.column_starts, size + 1 < max_terms, toll)
-            if gain > best:
+            if gain > best * _CLEARLY:
                 best, parent, column, knot = gain, parents[p], j, k
         settled = size
         for sign in range(1, -2 if knot > grid.column_starts[column] else 0, -2):
@@ -193,7 +196,7 @@ def _best_knot(
         line_gain = 0.0
         for r in range(_RESPONSES, len(ledger)):
             line_gain += ledger[r, first] * ledger[r, first] * inverse
-        if line_gain > best:
+        if line_gain > best * _CLEARLY:
             best, column, knot = line_gain, j, first
         if line_is_new and not room_for_pair:
             continue
@@ -205,7 +208,7 @@ def _best_knot(
                 for r in range(_RESPONSES, len(ledger)):
                     product = ledger[r, k] - slope * ledger[r, first]
                     explained += product * product
-                if explained > (best - line_gain + toll) * square:
+                if explained > (best * _CLEARLY - line_gain + toll) * square:
                     best, column, knot = line_gain + explained / square - toll, j, k
     return best, column, knot
 
@@ -239,7 +242,7 @@ def backward_pass(R: Array, effects: Array) -> tuple[Array, Array]:
                 coefs[level, m, r] = coef
                 cost += coef * coef
             cost /= _dot(inverse[m], inverse[m])
-            if weakest == 0 or cost < least:
+            if weakest == 0 or cost * _CLEARLY < least:
                 weakest, least = m, cost
         if level:
             lost[level - 1], dropped[weakest] = lost[level] + least, 1

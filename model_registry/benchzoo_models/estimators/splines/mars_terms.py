@@ -22,7 +22,8 @@ TARGET_MARGIN = 0.1
 class MarsTerms:
     """Both passes on `Y` (rows × responses), each row counted `counts` times.
 
-    The counts may be a bootstrap sample of rows with the case `weights`.
+    The counts may be a bootstrap sample of `n_known` rows. Its repeats make no room for knots or
+    terms: there a row counts for its entry in `sizes`, by default 1.
     """
 
     def __init__(
@@ -34,7 +35,8 @@ class MarsTerms:
         degree: int,
         max_terms: int,
         tol: float,
-        weights: Array | None = None,
+        sizes: Array | None = None,
+        n_known: float | None = None,
     ) -> None:
         if degree < 1 or max_terms < 1:
             raise ValueError(f"degree and max_terms must be 1 or more, not {degree}, {max_terms}")
@@ -44,11 +46,12 @@ class MarsTerms:
         # Subtracting a row first makes a constant response exactly zero.
         mean = Y[0] + counts @ (Y - Y[0]) / self.n_rows
         centred = np.ascontiguousarray((Y - mean).T * roots)
-        sizes = or_ones(weights, len(X))
-        # A bootstrap sample's repeats make no room for terms.
+        sizes = or_ones(sizes, len(X))
         room = min(int(max_terms), round(sizes[counts > 0].sum()) // 2 + 1, len(X))
         self.knot_cost = 2.0 if degree == 1 else 3.0
-        limits = Limits(int(degree), room, float(tol), self.knot_cost)
+        limits = Limits(
+            int(degree), room, float(tol), self.knot_cost, float(n_known or sizes.sum())
+        )
         self.terms, R, effects = forward_pass(X, centred, roots, sizes, grid, limits)
         self.coefs, lost = backward_pass(R, effects)
         self.coefs[:, 0] += mean

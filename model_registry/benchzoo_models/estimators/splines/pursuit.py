@@ -7,7 +7,8 @@ import numpy as np
 from numba import njit
 from scipy.linalg.lapack import dposv
 
-from benchzoo_models.estimators.base import Array, Regressor, centre_and_scale
+from benchzoo_models.estimators.base import Array, Regressor, Weighted, centre_and_scale
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.memo import shared
 
 _INTERVALS = 10
@@ -35,8 +36,10 @@ class _Term(NamedTuple):
 class _Search:
     """Lowers Σ residual² + ridge · Σ slope² + smoothing · roughness, one term at a time."""
 
-    def __init__(self, Z: Array, ridge: float, smoothing: float) -> None:
+    def __init__(self, Z: Array, counts: Array, ridge: float, smoothing: float) -> None:
         self.Z, self.ridge, self.smoothing = Z, ridge, smoothing
+        self.counts, self.roots, self.total = counts, np.sqrt(counts), counts.sum()
+        self.is_weighted = bool(np.any(counts != 1))
 
     def smooth(self, direction: Array, y: Array) -> tuple[_Term, float]:
         """The best curve along a direction, and its loss."""
@@ -44,15 +47,18 @@ class _Search:
         z = self.Z @ direction
         low = z.min()
         width = (z.max() - low) / _INTERVALS or 1.0
-        gram, products = _normal_equations((z - low) / width, y, self.ridge / width**2)
+        gram, products = _normal_equations((z - low) / width, y, self.counts, self.ridge / width**2)
         coef = _solve(gram + self.smoothing * _ROUGHNESS, products, 1e-8)
-        return _Term(direction, low, width, coef), y @ y - coef @ products
+        return _Term(direction, low, width, coef), self.counts * y @ y - coef @ products
 
     def turn(self, direction: Array, slopes: Array, residuals: Array) -> Array:
         """The Gauss–Newton change of direction."""
         jacobian = self.Z * slopes[:, None]
-        jacobian -= slopes @ self.Z / len(slopes)
-        penalty = self.ridge * (slopes @ slopes) + 1e-12
+        jacobian -= self.counts * slopes @ self.Z / self.total
+        if self.is_weighted:
+            jacobian *= self.roots[:, None]
+            residuals = residuals * self.roots
+        penalty = self.ridge * (self.counts * slopes @ slopes) + 1e-12
         return _solve(jacobian.T @ jacobian, residuals @ jacobian - penalty * direction, penalty)
 
     def refine(self, direction: Array, y: Array, n_steps: int) -> tuple[_Term, float]:
@@ -76,7 +82,7 @@ class _Search:
         The axis is Li's (1992) principal Hessian direction, by a few power iterations.
         """
         linear = self.turn(np.zeros(self.Z.shape[1]), np.ones(len(y)), y)
-        hessian = self.Z.T @ (self.Z * y[:, None])
+        hessian = self.Z.T @ (self.Z * (self.counts * y)[:, None])
         axis = hessian[np.vecdot(hessian, hessian).argmax()]
         for _ in range(8):
             axis = hessian @ axis / (np.linalg.norm(axis) or 1.0)
@@ -116,15 +122,18 @@ def _b_splines(position: float) -> tuple[int, tuple[float, ...], tuple[float, ..
 
 
 @njit(cache=True, fastmath=True)
-def _normal_equations(positions: Array, y: Array, slope_penalty: float) -> tuple[Array, Array]:
+def _normal_equations(
+    positions: Array, y: Array, counts: Array, slope_penalty: float
+) -> tuple[Array, Array]:
     gram, products = np.zeros((_INTERVALS + 3, _INTERVALS + 3)), np.zeros(_INTERVALS + 3)
     for i in range(len(y)):
         first, values, slopes = _b_splines(max(positions[i], 0.0))
         for a in range(4):
             row = np.uint64(first + a)
-            products[row] += values[a] * y[i]
+            value, slope = counts[i] * values[a], counts[i] * slope_penalty * slopes[a]
+            products[row] += value * y[i]
             for b in range(4):
-                overlap = values[a] * values[b] + slope_penalty * slopes[a] * slopes[b]
+                overlap = value * values[b] + slope * slopes[b]
                 gram[row, np.uint64(first + b)] += overlap
     return gram, products
 
@@ -143,15 +152,15 @@ def _evaluate(positions: Array, coef: Array) -> tuple[Array, Array]:
 
 
 @shared
-def _coordinates(X: Array) -> tuple[Array, Array]:
+def _coordinates(X: Array, weights: Array | None) -> tuple[Array, Array]:
     """The centre, and a map to standardised coordinates: at most one per row."""
-    centre, scale = centre_and_scale(X)
+    centre, scale = centre_and_scale(X, weights)
     if X.shape[1] <= len(X):
         return centre, np.diag(1 / scale)
     return centre, np.linalg.qr(((X - centre) / scale).T)[0] / scale[:, None]
 
 
-class ProjectionPursuitRegressor(Regressor):
+class ProjectionPursuitRegressor(Weighted, Regressor):
     """A sum of smooth curves of linear projections (Friedman and Stuetzle 1981).
 
     Terms are added one by one, and all are refitted after each addition. Departures from the
@@ -175,12 +184,13 @@ class ProjectionPursuitRegressor(Regressor):
         self.ridge = ridge
         self.smoothing = smoothing
 
-    def _stages(self, X: Array, y: Array, n_terms: int) -> list[list[_Term]]:
+    def _stages(self, X: Array, y: Array, n_terms: int, weights: Array | None) -> list[list[_Term]]:
         if n_terms < 1 or self.ridge < 0 or self.smoothing < 0:
             raise ValueError("n_terms must be 1 or more, and ridge and smoothing 0 or more")
-        self._centre, self._axes = _coordinates(X)
-        self._mean, self._scale = centre_and_scale(y)
-        search = _Search(np.asfortranarray(self._rotated(X)), self.ridge, self.smoothing)
+        self._centre, self._axes = _coordinates(X, weights)
+        self._mean, self._scale = centre_and_scale(y, weights)
+        Z, counts = np.asfortranarray(self._rotated(X)), or_ones(weights, len(y))
+        search = _Search(Z, counts, self.ridge, self.smoothing)
         return list(search.stages((y - self._mean) / self._scale, n_terms))
 
     def _rotated(self, X: Array) -> Array:
@@ -189,14 +199,21 @@ class ProjectionPursuitRegressor(Regressor):
     def _sum(self, terms: list[_Term], Z: Array) -> Array:
         return self._mean + self._scale * sum(term.curve(Z)[0] for term in terms)
 
-    def _fit(self, X: Array, y: Array) -> None:
-        self._terms = self._stages(X, y, self.n_terms)[-1]
+    def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
+        self._terms = self._stages(X, y, self.n_terms, weights)[-1]
         self.directions_ = np.array([self._axes @ term.direction for term in self._terms])
 
     def _predict(self, X: Array) -> Array:
         return self._sum(self._terms, self._rotated(X))
 
-    def predict_path(self, X: Array, y: Array, X_new: Array, values: Sequence[int]) -> Array:
+    def predict_path(
+        self,
+        X: Array,
+        y: Array,
+        X_new: Array,
+        values: Sequence[int],
+        sample_weight: Array | None = None,
+    ) -> Array:
         """Predictions for each value of `n_terms`."""
-        stages, Z = self._stages(X, y, max(values)), self._rotated(X_new)
+        stages, Z = self._stages(X, y, max(values), sample_weight), self._rotated(X_new)
         return np.array([self._sum(stages[n_terms - 1], Z) for n_terms in values])

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.tree_sums.gradients import VECTORISED, differentiate
+from benchzoo_models.estimators.tree_sums.gradients import VECTORISED, differentiate, weigh
 
 _MOST_ROUNDS, _PATIENCE, _LEAST_GAIN = 1000, 12, 1e-4
 _L2, _LEVEL_L2 = 1.0, 30.0
@@ -25,6 +25,7 @@ def boost_terms(
     terms: Terms,
     targets: Array,
     scores: Array,
+    weights: Array,
     n_training: int,
     has_classes: bool,
     rate: float,
@@ -42,7 +43,11 @@ def boost_terms(
     sums, step = np.empty((size, 2)), np.empty(size)
     for _ in range(_MOST_ROUNDS):
         differentiate(targets, current, has_classes, residuals, curvatures)
-        loss = np.sum(residuals[:, n_training:] ** 2)
+        loss = 0.0
+        for c in range(len(scores)):
+            for i in range(n_training, len(weights)):
+                loss += weights[i] * residuals[c, i] * residuals[c, i]
+        weigh(weights, residuals, curvatures)
         waited = 0 if loss < least * (1 - _LEAST_GAIN) else waited + 1
         if loss < least:
             least = loss
@@ -71,11 +76,17 @@ def boost_terms(
 
 @njit(**VECTORISED)
 def interaction_gains(
-    terms: Terms, targets: Array, scores: Array, has_classes: bool, rng: np.random.Generator
+    terms: Terms,
+    targets: Array,
+    scores: Array,
+    weights: Array,
+    has_classes: bool,
+    rng: np.random.Generator,
 ) -> Array:
     """For each pair, what its best four quadrants explain: FAST (Lou et al. 2013)."""
     residuals, curvatures = np.empty_like(scores), np.empty_like(scores)
     differentiate(targets, scores, has_classes, residuals, curvatures)
+    weigh(weights, residuals, curvatures)
     size, gains = np.max(terms.shapes[:, 0] * terms.shapes[:, 1]), np.zeros(len(terms.cells))
     sums, step = np.empty((size, 2)), np.empty(size)
     for t in range(len(gains)):

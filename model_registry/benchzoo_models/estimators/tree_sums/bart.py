@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.copies import whole_copies
 from benchzoo_models.estimators.tree_sums.bart_sampler import ABSENT, LEAF, SLOTS, Chain, sweep
 from benchzoo_models.estimators.trees.bins import Table, shared_bins
 from benchzoo_models.estimators.trees.ensemble import Ensemble, as_outputs
@@ -28,10 +29,10 @@ class _Bart(Staged):
     burn_in: int = 150
     random_state: Any = None
 
-    def _grow(self, X: Array, y: Array) -> None:
-        table, rng = shared_bins(X, _CUTS), generator(self.random_state)
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
+        table, rng = shared_bins(X, _CUTS, weights), generator(self.random_state)
         targets = targets_for(y, self._n_classes).T
-        means = targets.mean(axis=1)
+        means = np.average(targets, axis=1, weights=weights)
         self.start_ = ndtri(means) if self._n_classes else means
         latent = np.tile(self.start_[:, None], len(y)) if self._n_classes else targets
         chain = Chain(
@@ -41,6 +42,8 @@ class _Bart(Staged):
             np.ones((self.n_trees, len(y)), dtype=np.uint8),
             latent.copy(),
             np.ascontiguousarray(latent - self.start_[:, None], dtype=np.float32),
+            np.empty(0, np.float32) if weights is None else weights.astype(np.float32),
+            whole_copies(weights, len(y)),
         )
         chain.columns[:, 1] = LEAF
         signs = np.ascontiguousarray(2 * targets[: self._n_classes] - 1)

@@ -4,12 +4,14 @@ A tree is a heap: node h has the children 2h and 2h + 1, and the root is 1. Tree
 so a vectorised pass over all rows for each leaf beats sorting the rows into leaves.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.copies import FEW_COPIES
 from benchzoo_models.estimators.tree_sums.gradients import VECTORISED
 
 SLOTS, LEAF, ABSENT = 128, -1, -2
@@ -31,8 +33,11 @@ class Chain(NamedTuple):
     nodes: Array
     """Trees × rows: the leaf that holds the row."""
     latent: Array
-    """Outputs × rows: the target, or a probit's latent values."""
+    """Outputs × rows: the target, or the mean of a probit's latent values over a row's copies."""
     residuals: Array
+    weights: Array
+    """Empty if the rows have none."""
+    copies: Array
 
 
 @njit(**VECTORISED)
@@ -54,14 +59,17 @@ def sweep(
         if len(signs):
             _draw_latent(chain, signs, rng)
         else:
-            squares = _NOISE_DF * _NOISE_SCALE + np.sum(chain.residuals[0] ** 2)
-            noise = squares / rng.chisquare(_NOISE_DF + n_rows)
+            squares, freedom = _NOISE_DF * _NOISE_SCALE, _NOISE_DF
+            for i in range(n_rows):
+                weight = chain.weights[i] if len(chain.weights) else np.float32(1)
+                squares, freedom = squares + weight * chain.residuals[0, i] ** 2, freedom + weight
+            noise = squares / rng.chisquare(freedom)
         for t in range(len(chain.columns)):
             n_leaves, n_twigs = _survey(chain.columns[t], leaves, twigs)
             for leaf in leaves[:n_leaves]:
                 _shift(chain.residuals, chain.nodes[t], leaf, chain.values[t, leaf], 1.0)
             for leaf in leaves[:n_leaves]:
-                _sum(chain.residuals, chain.nodes[t], leaf, sums[0, leaf])
+                _sum(chain.residuals, chain.weights, chain.nodes[t], leaf, sums[0, leaf])
             shape, variances = (leaves[:n_leaves], twigs[:n_twigs]), (noise, leaf_variance)
             if _move(chain, t, bins, n_bins, shape, variances, proposed, sums, rng):
                 n_leaves, _ = _survey(chain.columns[t], leaves, twigs)
@@ -104,11 +112,12 @@ def _move(
         target = parent if prunes else np.uint8(first + (own[i] > cut))
         proposed[i] = target if is_inside else nodes[i]
     if not prunes:
-        _sum(chain.residuals, proposed, left, new[left])
+        _sum(chain.residuals, chain.weights, proposed, left, new[left])
     for c in range(old.shape[1]):
         new[node, c] = old[node, c] if grows else old[left, c] + old[right, c]
         new[right, c] = new[node, c] - new[left, c]
-    if not prunes and min(new[left, 0], new[right, 0]) == 0:
+    rounding = 1e-6 * new[node, 0] if len(chain.weights) else 0.0
+    if not prunes and min(new[left, 0], new[right, 0]) <= rounding:
         return False
     whole = _evidence(new[node], variances)
     before = whole if grows else _evidence(old[left], variances) + _evidence(old[right], variances)
@@ -165,13 +174,18 @@ def _survey(columns: Array, leaves: Array, twigs: Array) -> tuple[int, int]:
 
 
 @njit(**VECTORISED)
-def _sum(residuals: Array, nodes: Array, leaf: int, sums: Array) -> None:
+def _sum(residuals: Array, weights: Array, nodes: Array, leaf: int, sums: Array) -> None:
     wanted = np.uint8(leaf)
     for c in range(len(residuals)):
         size = total = np.float32(0)
-        for i in range(len(nodes)):
-            is_inside = np.float32(nodes[i] == wanted)
-            size, total = size + is_inside, total + is_inside * residuals[c, i]
+        if len(weights):
+            for i in range(len(nodes)):
+                weight = np.float32(nodes[i] == wanted) * weights[i]
+                size, total = size + weight, total + weight * residuals[c, i]
+        else:
+            for i in range(len(nodes)):
+                is_inside = np.float32(nodes[i] == wanted)
+                size, total = size + is_inside, total + is_inside * residuals[c, i]
         sums[0], sums[c + 1] = size, total
 
 
@@ -190,16 +204,28 @@ def _draw_latent(chain: Chain, signs: Array, rng: np.random.Generator) -> None:
     for c in range(len(signs)):
         for i in range(signs.shape[1]):
             fitted = chain.latent[c, i] - chain.residuals[c, i]
-            bound = -signs[c, i] * fitted
-            rate = (bound + np.sqrt(bound * bound + 4)) / 2
-            while True:
-                if bound < 0:
-                    draw = rng.standard_normal()
-                    if draw > bound:
-                        break
-                else:
-                    draw = bound + rng.standard_exponential() / rate
-                    if 2 * rng.standard_exponential() > (draw - rate) ** 2:
-                        break
-            chain.residuals[c, i] = signs[c, i] * draw
-            chain.latent[c, i] = fitted + signs[c, i] * draw
+            bound, copies = -signs[c, i] * fitted, chain.copies[i]
+            if copies <= FEW_COPIES:
+                rate, total, accepted = (bound + np.sqrt(bound * bound + 4)) / 2, 0.0, 0
+                while accepted < copies:
+                    if bound < 0:
+                        draw = rng.standard_normal()
+                        accepts = draw > bound
+                    else:
+                        draw = bound + rng.standard_exponential() / rate
+                        accepts = 2 * rng.standard_exponential() > (draw - rate) ** 2
+                    total, accepted = total + draw * accepts, accepted + accepts
+                mean = total / copies
+            else:
+                mean = _truncated_mean(bound, copies, rng.standard_normal())
+            chain.residuals[c, i] = signs[c, i] * mean
+            chain.latent[c, i] = fitted + signs[c, i] * mean
+
+
+@njit(**VECTORISED)
+def _truncated_mean(bound: float, count: int, deviate: float) -> float:
+    """The mean of many standard normals above a bound, which is itself nearly normal."""
+    near = min(bound, 30.0)  # Further out, the tail's probability underflows.
+    mean = np.sqrt(2 / np.pi) * np.exp(-near * near / 2) / math.erfc(near / np.sqrt(2))
+    variance = max(1 + near * mean - mean * mean, 0.0)
+    return mean + bound - near + deviate * np.sqrt(variance / count)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.tree_sums.additive_terms import (
     Terms,
     boost_terms,
@@ -30,10 +31,10 @@ Columns = tuple[int, ...]
 class _Grid:
     """The columns' bins: fine ones for a column alone, and coarse ones for pairs."""
 
-    def __init__(self, X: Array) -> None:
+    def __init__(self, X: Array, weights: Array | None) -> None:
         self.edges = {}
         for n_sides, most in ((1, _BINS), (2, _PAIR_BINS)):
-            table = binned(gaps_lowest(X), most)
+            table = binned(gaps_lowest(X), most, weights)
             edges = [table.thresholds(j, np.arange(n - 1)) for j, n in enumerate(table.n_bins)]  # type: ignore[arg-type]
             self.edges[n_sides] = edges
 
@@ -68,20 +69,27 @@ class _ExplainableBoosting(Staged):
     categorical_features: Sequence[int] | None = None
     random_state: Any = None
 
-    def _grow(self, X: Array, y: Array) -> None:
-        rng, self.grid_ = generator(self.random_state), _Grid(X)
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
+        rng, self.grid_ = generator(self.random_state), _Grid(X, weights)
         bins, targets = self.grid_.bins(X), targets_for(y, self._n_classes).T
-        self.start_, self.bags_ = starting_scores(y, self._n_classes), []
+        self.start_, self.bags_ = starting_scores(y, self._n_classes, weights), []
+        counts = or_ones(weights, len(y))
         # Neighbours in the target go to different parts, so that each part resembles the whole.
         order, part = np.lexsort([rng.random(len(y)), y]), np.arange(len(y)) % min(_PARTS, len(y))
         for bag in range(self.n_bags):
             is_held = part == bag % (part.max() + 1)
             rows = np.r_[order[~is_held], order[is_held]]
             own = {n_sides: each[:, rows] for n_sides, each in bins.items()}
-            self.bags_.append(self._bag(own, targets[:, rows].copy(), int(np.sum(~is_held)), rng))
+            known = targets[:, rows].copy(), counts[rows]
+            self.bags_.append(self._bag(own, *known, int(np.sum(~is_held)), rng))
 
     def _bag(
-        self, bins: dict[int, Array], targets: Array, n_training: int, rng: np.random.Generator
+        self,
+        bins: dict[int, Array],
+        targets: Array,
+        weights: Array,
+        n_training: int,
+        rng: np.random.Generator,
     ) -> list[tuple[list[Columns], Array]]:
         """The single columns and then the pairs, each with their tables."""
         scores = np.repeat(self.start_[:, None], targets.shape[1], axis=1)
@@ -92,16 +100,18 @@ class _ExplainableBoosting(Staged):
             # A round steps once along every term, and many like terms would overshoot together.
             rate = self.learning_rate * min(1.0, 20 / len(columns))
             setting = n_training, has_classes, rate, int(self.cuts_tried), rng
-            return columns, boost_terms(terms, targets, scores, *setting)
+            return columns, boost_terms(terms, targets, scores, weights, *setting)
 
         singles = boosted([(j,) for j in range(len(bins[1]))])
-        effects = np.take_along_axis(singles[1], bins[1][:, None, :2000], axis=2).var(axis=2)
+        values = np.take_along_axis(singles[1], bins[1][:, None, :2000], axis=2)
+        shares = weights[:2000] / weights[:2000].sum()
+        effects = (values - (values @ shares)[..., None]) ** 2 @ shares
         leading = np.argsort(-effects.sum(axis=1), kind="stable")[:_PAIRED_COLUMNS]
         if not (self.n_pairs and (pairs := list(combinations(leading.tolist(), 2)))):
             return [singles]
         training = self.grid_.terms({2: bins[2][:, :n_training]}, pairs, set())  # type: ignore[arg-type]
         known = (each[:, :n_training].copy() for each in (targets, scores))
-        gains = interaction_gains(training, *known, has_classes, rng)
+        gains = interaction_gains(training, *known, weights[:n_training], has_classes, rng)
         chosen = np.argsort(-gains, kind="stable")[: self.n_pairs]
         return [singles, boosted([pairs[index] for index in chosen])]
 
@@ -122,7 +132,8 @@ class ExplainableBoostingRegressor(_ExplainableBoosting, StagedRegressor):
     Each round steps along every column in turn, at `learning_rate`, by the best of `cuts_tried`
     random cuts. The levels of the columns in `categorical_features` each take their own step. The
     `n_pairs` strongest pairs among the 16 leading columns are then boosted in the same way. Each of
-    `n_bags` fits stops early on a different fifth of the rows, and their scores are averaged.
+    `n_bags` fits stops early on a different fifth of the rows, and their scores are averaged. A
+    weighted row lies whole in one fifth.
     """
 
 

@@ -28,3 +28,12 @@ def differentiate(
         for c in range(n_outputs):
             share = residuals[c, i] / total
             residuals[c, i], curvatures[c, i] = targets[c, i] - share, share * (1 - share)
+
+
+@njit(**VECTORISED)
+def weigh(weights: Array, residuals: Array, curvatures: Array) -> None:
+    """Multiply the derivatives by the rows' case weights."""
+    for c in range(len(residuals)):
+        for i in range(len(weights)):
+            residuals[c, i] *= weights[i]
+            curvatures[c, i] *= weights[i]

@@ -9,9 +9,11 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.copies import or_ones, whole_copies
 from benchzoo_models.estimators.tree_sums.ordered_statistics import OrderedStatistics
 from benchzoo_models.estimators.tree_sums.symmetric_growth import (
     Boosting,
+    Rows,
     Trees,
     boost,
     partial_totals,
@@ -46,14 +48,14 @@ class _SymmetricBoosting(Staged):
     categorical_features: Sequence[int] | None = None
     random_state: Any = None
 
-    def _grow(self, X: Array, y: Array) -> None:
+    def _grow(self, X: Array, y: Array, weights: Array | None) -> None:
         check_scalar(self.depth, "depth", Integral, min_val=1, max_val=8)
         check_scalar(self.max_bins, "max_bins", Integral, min_val=2, max_val=256)
         rng, X = generator(self.random_state), gaps_lowest(X)
         targets = targets_for(y, self._n_classes)
-        self.statistics_ = OrderedStatistics(X, targets, self.categorical_features or ())
+        self.statistics_ = OrderedStatistics(X, targets, self.categorical_features or (), weights)
         columns = self.statistics_.for_training(X, targets, _ORDERS, rng)
-        table = binned(columns, self.max_bins)
+        table = binned(columns, self.max_bins, weights)
         # Each tree sees the statistics of one order. New rows have only one set of them.
         plain, extra = np.arange(X.shape[1]), np.arange(X.shape[1], columns.shape[1])
         offered = np.array([np.r_[plain, own] for own in np.split(extra, _ORDERS)], dtype=np.uint32)
@@ -66,11 +68,12 @@ class _SymmetricBoosting(Staged):
             count_for(self.column_share, offered.shape[1]),
             bool(self._n_classes),
         )
-        self.start_ = starting_scores(y, self._n_classes)
+        self.start_ = starting_scores(y, self._n_classes, weights)
         scores, bins = np.repeat(self.start_[:, None], len(X), axis=1), table.bins.astype(np.uint8)
         splits = np.zeros((2, self.n_trees, self.depth), dtype=np.int64)
         trees = Trees(splits[0], splits[1], np.zeros((self.n_trees, len(scores), 2**self.depth)))
-        boost(bins, table.n_bins, offered, targets.T.copy(), scores, settings, rng, trees)
+        rows = Rows(targets.T.copy(), or_ones(weights, len(X)), whole_copies(weights, len(X)))
+        boost(bins, table.n_bins, offered, rows, scores, settings, rng, trees)
         self.trees_ = Trees(places[trees.columns], table.thresholds(*splits), trees.values)
 
     def _stages(self, X: Array, values: Sequence[int]) -> Array:

@@ -1,7 +1,7 @@
 """Boosting of symmetric trees, in which all nodes of a level share one split.
 
 A histogram holds two sums in one complex number, so that a row costs one addition a column. The
-first pair is the row count and the first residual. Each column's bins are cumulative.
+first pair is the rows' weight and the first residual. Each column's bins are cumulative.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,8 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.tree_sums.gradients import VECTORISED, differentiate
+from benchzoo_models.estimators.copies import FEW_COPIES
+from benchzoo_models.estimators.tree_sums.gradients import VECTORISED, differentiate, weigh
 
 _NOISE = 4096
 
@@ -23,6 +24,13 @@ class Boosting(NamedTuple):
     tries: int
     """Columns drawn for each tree."""
     has_classes: bool
+
+
+class Rows(NamedTuple):
+    targets: Array
+    """Outputs × rows."""
+    weights: Array
+    copies: Array
 
 
 class Trees(NamedTuple):
@@ -39,7 +47,7 @@ def boost(
     bins: Array,
     n_bins: Array,
     offered: Array,
-    targets: Array,
+    known: Rows,
     scores: Array,
     settings: Boosting,
     rng: np.random.Generator,
@@ -55,22 +63,24 @@ def boost(
     leaves, sampled = np.empty(n_rows, np.uint8), np.empty(n_rows, np.uint8)
     rows, starts = np.empty(n_rows + 1, np.uint32), np.zeros(tries + 1, np.uint32)
     gains, noise = np.empty(width, np.float32), rng.standard_normal(width + tries + _NOISE)
+    total, drawn = known.weights.sum(), np.empty(n_rows)
     for t in range(len(trees.columns)):
-        differentiate(targets, scores, settings.has_classes, residuals, curvatures)
-        spread = _pair_up(residuals, pairs) * settings.random_strength
+        differentiate(known.targets, scores, settings.has_classes, residuals, curvatures)
+        spread = np.sqrt(_squares(residuals, known.weights) / total) * settings.random_strength
         # The noise fades once the trees have had the time to fit the table.
-        spread /= 1 + np.exp(min(t * settings.learning_rate, 99.0)) / n_rows
+        spread /= 1 + np.exp(min(t * settings.learning_rate, 99.0)) / total
         columns = offered[t % len(offered)]
         for j in range(tries):
             other = j + int(rng.random() * (len(columns) - j))
             columns[j], columns[other] = columns[other], columns[j]
             starts[j + 1] = starts[j] + n_bins[columns[j]]
-        count = 0
+        count, n_sampled = 0, _subsample(known, settings.subsample, rng, drawn)
         for i in range(n_rows):
-            leaves[i], sampled[i], rows[count] = 0, rng.random() < settings.subsample, i
+            leaves[i], sampled[i], rows[count] = 0, drawn[i] > 0, i
             count += sampled[i]
+        _pair_up(residuals, drawn, pairs)
         # Only the smaller side of a split is counted. `flips` says which side each level's was.
-        flips, n_sampled = 0, count
+        flips = 0
         for level in range(depth):
             _count(histograms, level, by_row, columns, starts, pairs, rows[:count], leaves, flips)
             _add_up_gains(histograms, level, starts, np.float32(settings.l2 + 1e-3), gains)
@@ -86,20 +96,48 @@ def boost(
             for i in range(n_rows if level + 1 < depth else 0):
                 rows[count] = i
                 count += sampled[i] & ((leaves[i] ^ flips) >> level)
+        weigh(known.weights, residuals, curvatures)
         _take_step(leaves, residuals, curvatures, settings, trees.values[t], scores)
 
 
 @njit(**VECTORISED)
-def _pair_up(residuals: Array, pairs: Array) -> float:
-    """Returns the residuals' root mean square."""
-    squares, (n_outputs, n_rows) = 0.0, residuals.shape
+def _squares(residuals: Array, weights: Array) -> float:
+    total = 0.0
+    for c in range(len(residuals)):
+        for i in range(len(weights)):
+            total += weights[i] * residuals[c, i] * residuals[c, i]
+    return total
+
+
+@njit(**VECTORISED)
+def _subsample(known: Rows, share: float, rng: np.random.Generator, drawn: Array) -> float:
+    """Fill in the weight of each row's copies that are drawn, and return its sum."""
+    total = 0.0
+    for i in range(len(drawn)):
+        copies, taken = known.copies[i], np.float64(rng.random() < share)
+        if copies > 1:
+            if copies <= FEW_COPIES:
+                for _ in range(copies - 1):
+                    taken += rng.random() < share
+            else:  # The binomial's normal approximation.
+                spread = np.sqrt(copies * share * (1 - share))
+                taken = min(
+                    max(np.rint(copies * share + spread * rng.standard_normal()), 0), copies
+                )
+            taken /= copies
+        drawn[i] = taken * known.weights[i]
+        total += drawn[i]
+    return total
+
+
+@njit(**VECTORISED)
+def _pair_up(residuals: Array, drawn: Array, pairs: Array) -> None:
+    n_outputs, n_rows = residuals.shape
     for pair in range(len(pairs)):
         for i in range(n_rows):
             first = residuals[2 * pair - 1, i] if pair else 1.0
             second = residuals[2 * pair, i] if 2 * pair < n_outputs else 0.0
-            pairs[pair, i] = complex(first, second)
-            squares += first * first + second * second
-    return np.sqrt(max(squares / n_rows - 1, 0.0))
+            pairs[pair, i] = complex(drawn[i] * first, drawn[i] * second)
 
 
 @njit(**VECTORISED)
@@ -140,20 +178,21 @@ def _count(
 def _add_up_gains(histograms: Array, level: int, starts: Array, l2: float, gains: Array) -> None:
     width, last = np.int64(starts[-1]), np.int64(starts[1]) - 1
     gains[:] = 0
+    # Sums of fractional weights are rounded, and their differences can fall just below 0.
     for leaf in range(1 << level):
         first = histograms[0, leaf].view(np.float32)
         size, total = first[2 * last], first[2 * last + 1]
         if size == 0:
             continue
         for b in range(width):
-            left, right = first[2 * b] + l2, size - first[2 * b] + l2
+            left, right = abs(first[2 * b]) + l2, abs(size - first[2 * b]) + l2
             part, rest = first[2 * b + 1], total - first[2 * b + 1]
             gains[b] += (part * part * right + rest * rest * left) / (left * right)
         for pair in range(1, len(histograms)):
             own = histograms[pair, leaf].view(np.float32)
             one, two = own[2 * last], own[2 * last + 1]
             for b in range(width):
-                left, right = first[2 * b] + l2, size - first[2 * b] + l2
+                left, right = abs(first[2 * b]) + l2, abs(size - first[2 * b]) + l2
                 x, y = own[2 * b], own[2 * b + 1]
                 beyond = (one - x) * (one - x) + (two - y) * (two - y)
                 gains[b] += ((x * x + y * y) * right + beyond * left) / (left * right)

@@ -8,6 +8,7 @@ import lightgbm
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, centre_and_scale, generator
+from benchzoo_models.estimators.copies import FEW_COPIES, whole_copies
 from benchzoo_models.estimators.splines.reach import Reach
 from benchzoo_models.estimators.trees.staged import (
     Staged,
@@ -17,7 +18,15 @@ from benchzoo_models.estimators.trees.staged import (
     through_link,
 )
 
-_ROWS_PER_BIN = 3  # LightGBM's default.
+_MOST_BINNED = 200_000
+"""LightGBM places its bins from a sample of this many rows."""
+
+
+def _rows_for_bins(X: Array, weights: Array) -> Array:
+    """LightGBM's bins ignore weights, so they come from a sample of bounded size that has none."""
+    ends = np.cumsum(whole_copies(weights, len(X)))
+    size = min(ends[-1], FEW_COPIES * len(X), max(len(X), _MOST_BINNED))
+    return X[np.searchsorted(ends, (np.arange(size) + 0.5) * (ends[-1] / size))]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -55,23 +64,23 @@ class LightGBM(Staged):
             "verbosity": -1,
         }
 
-    def _sizes_by_weight(self, objective: str, mean_weight: float) -> dict[str, Any]:
-        """LightGBM's least sizes count rows, whatever their weights."""
-        sizes = {"min_data_in_bin": max(1, round(_ROWS_PER_BIN / mean_weight))}
+    def _leaves_by_weight(self, objective: str, mean_weight: float) -> dict[str, Any]:
+        """LightGBM's least size of a leaf counts rows, whatever their weights."""
         if objective == "l2":  # Then a row's Hessian is its weight.
-            return sizes | {"min_data_in_leaf": 0, "min_sum_hessian_in_leaf": self.min_leaf - 1e-3}
-        return sizes | {"min_data_in_leaf": max(1, round(self.min_leaf / mean_weight))}
+            return {"min_data_in_leaf": 0, "min_sum_hessian_in_leaf": self.min_leaf - 1e-3}
+        return {"min_data_in_leaf": max(1, round(self.min_leaf / mean_weight))}
 
     def _starts(self, y: Array, weights: Array | None) -> Array | None:
         """Each row's scores before any tree. With None, LightGBM adds the prior to its first."""
         return None
 
     def _rounds(self, X: Array, y: Array, weights: Array | None) -> Iterator[int]:
-        settings = self._settings(len(X))
+        settings, bins = self._settings(len(X)), None
         if weights is not None:
-            settings |= self._sizes_by_weight(settings["objective"], float(weights.mean()))
+            settings |= self._leaves_by_weight(settings["objective"], float(weights.mean()))
+            bins = lightgbm.Dataset(_rows_for_bins(X, weights), params=settings)
         starts = self._starts(y, weights)
-        table = lightgbm.Dataset(X, y, weight=weights, init_score=starts, params=settings)
+        table = lightgbm.Dataset(X, y, bins, weight=weights, init_score=starts, params=settings)
         self.booster_ = lightgbm.Booster(settings, table)
         for done in range(1, self.n_trees + 1):
             self.booster_.update()
@@ -105,8 +114,8 @@ class LightGBMRegressor(LightGBM, StagedRegressor):
     `min_leaf` rows each, on a `subsample` of the rows and a `column_share` of the columns. Leaf
     values have the ridge penalty `l2`. A column has up to `max_bins` bins.
 
-    Case weights enter the loss and the leaves' sizes, for classes through the mean weight. The
-    library places its bins by rows, and a row is in or out of a subsample as a whole.
+    Case weights differ from repeated rows in two ways: a row is in or out of a subsample as a
+    whole, and for classes the size of a leaf counts each row at the mean weight.
     """
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, centre_and_scale, generator
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.copies import FEW_COPIES, or_ones, random_rows, whole_copies
 from benchzoo_models.estimators.trees.bins import binned
 from benchzoo_models.estimators.trees.ensemble import as_outputs, pack
 from benchzoo_models.estimators.trees.grower import Grower, targets_for
@@ -59,13 +59,7 @@ class _RotationForest(Staged):
         size = min(self.group_size, n_columns)
         filler = np.full(-n_columns % size, n_columns)
         groups = np.concatenate([rng.permutation(n_columns), filler]).reshape(-1, size)
-        if weights is None:
-            rows = rng.integers(n_rows, size=(len(groups), count_for(0.75, n_rows)))
-            counts = np.ones(rows.shape)
-        else:
-            n_drawn = count_for(0.75, max(n_rows, round(weights.sum())))
-            counts = rng.multinomial(n_drawn, weights / weights.sum(), len(groups)).astype(float)
-            rows = np.broadcast_to(np.arange(n_rows), counts.shape)
+        rows, counts = _samples(len(groups), n_rows, weights, rng)
         sample = columns[groups[:, :, None], rows[:, None, :]]
         if self._n_classes:
             classes = rng.random((len(groups), self._n_classes)) < 0.5
@@ -83,6 +77,19 @@ class _RotationForest(Staged):
             for rotation, tree in self.trees_
         )
         return as_outputs(np.divide(total, len(self.trees_)), self._n_classes)
+
+
+def _samples(
+    n_groups: int, n_rows: int, weights: Array | None, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """For each group, the rows of a bootstrap sample of 75%, and their weights in it."""
+    copies = whole_copies(weights, n_rows)
+    each, n_drawn = or_ones(weights, n_rows) / copies, count_for(0.75, int(copies.sum()))
+    if copies.mean() <= FEW_COPIES:
+        rows = random_rows(n_rows, n_groups * n_drawn, rng, weights, True).reshape(n_groups, -1)
+        return rows, each[rows]
+    counts = each * rng.multinomial(n_drawn, copies / copies.sum(), n_groups)
+    return np.broadcast_to(np.arange(n_rows), counts.shape), counts
 
 
 class RotationForestRegressor(_RotationForest, StagedRegressor):

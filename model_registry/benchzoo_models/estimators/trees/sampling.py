@@ -3,10 +3,8 @@
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.copies import or_ones, whole_copies
+from benchzoo_models.estimators.copies import FEW_COPIES, or_ones, whole_copies
 
-# Up to this many copies a row, drawing each copy is quicker than drawing each row's count.
-_FEW_COPIES = 8
 _MOST_HYPERGEOMETRIC = 10**9  # NumPy's limit.
 
 
@@ -37,7 +35,8 @@ class Sampler:
         self._copies = whole_copies(weights, n_rows)
         self._n_copies = int(self._copies.sum())
         self._firsts = np.cumsum(self._copies) - self._copies
-        self._are_few = self._n_copies <= _FEW_COPIES * n_rows
+        self._are_few = self._n_copies <= FEW_COPIES * n_rows
+        self.has_copies = self._n_copies > n_rows
         self._each = self.weights / self._copies
 
     def bootstrap(self, rng: np.random.Generator) -> Array:

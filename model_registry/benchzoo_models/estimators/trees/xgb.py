@@ -8,6 +8,7 @@ import numpy as np
 import xgboost
 
 from benchzoo_models.estimators.base import Array, generator
+from benchzoo_models.estimators.trees.sampling import Sampler
 from benchzoo_models.estimators.trees.staged import (
     Staged,
     StagedClassifier,
@@ -56,8 +57,15 @@ class XGBoost(Staged):
         """`derivatives(margins, table)` gives the weighted gradient and Hessian of another loss."""
         table = xgboost.DMatrix(X, y, weight=weights, nthread=1)
         booster = xgboost.Booster(self._settings(), [table])
+        # XGBoost samples whole rows. The first round must see the true weights, for the bins.
+        rows, rng = Sampler(len(X), weights), generator(self.random_state)
+        draws_copies = rows.has_copies and self.subsample < 1 and derivatives is None
         for iteration in range(self.n_trees):
+            if iteration and draws_copies:
+                table.set_weight(rows.subsample(self.subsample, rng))
             booster.update(table, iteration, derivatives)
+            if not iteration and draws_copies:
+                booster.set_param("subsample", 1.0)
         self.booster_ = booster.reset()
 
     def _margins(self, X: Array, values: Sequence[int]) -> Array:
@@ -76,8 +84,7 @@ class XGBoostRegressor(XGBoost, StagedRegressor):
 
     `n_trees` rounds at `learning_rate` grow trees of `max_depth` on a `subsample` of the rows and
     a `column_share` of the columns. A leaf's Hessians sum to `min_child_weight` or more, and its
-    value has the ridge penalty `l2`. A column has up to `max_bins` bins. A weighted row is
-    in or out of a subsample as a whole.
+    value has the ridge penalty `l2`. A column has up to `max_bins` bins.
     """
 
 
