@@ -13,7 +13,6 @@ _STANDS_IN_FOR = {
     "grnn": ("SBC", "WM"),
     "lda": ("lda2",),
     "mcp": ("msaenet",),
-    "ols": ("polr",),
     "pcr": ("icr",),
     "pls": ("plsRglm",),
     "quantile_lasso": ("rqnc",),
@@ -24,7 +23,6 @@ _STANDS_IN_FOR = {
     "som": ("lvq",),
     "spike_slab": ("spikeslab",),
     "svm_rbf": ("svmRadialWeights",),
-    "tweedie": ("glm.nb",),
 }
 
 NEAREST = {method: model for model, methods in _STANDS_IN_FOR.items() for method in methods}

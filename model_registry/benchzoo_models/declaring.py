@@ -27,3 +27,10 @@ def on_best_columns(models: list[Model]) -> list[Model]:
 def log_spaced(first: float, last: float, count: int) -> list[float]:
     """A geometric series, rounded to three digits so that a report can show its values."""
     return [float(f"{value:.3g}") for value in np.geomspace(first, last, count)]
+
+
+def variant_of(models: list[Model], original: str, name: str, **changes: Any) -> Model:
+    """A model for another outcome that is tuned as `original` is, apart from the changes."""
+    (model,) = (each for each in models if each.name == original)
+    cleared: dict[str, Any] = {"aliases": (), "regressor": None, "classifier": None}
+    return replace(model, name=name, **cleared | changes)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from benchzoo_models.estimators.base import Array, counted_rows
@@ -68,7 +69,7 @@ class Whitened:
         return covariance, dfbeta
 
 
-def all_weights(X: Array, sample_weight: Array | None) -> Array:
+def all_weights(X: Array, sample_weight: ArrayLike | None) -> Array:
     """A weight for every row, zeros included."""
     weights = np.ones(len(X))
     if sample_weight is not None:

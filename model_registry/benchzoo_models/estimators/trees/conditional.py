@@ -33,7 +33,7 @@ def tested_split(
                 top = i
         if drawn and statistics[top] > 0:
             column = scratch.columns[top]
-            gain, threshold = best_cut(table, column, rows, weight, growth.min_leaf, scratch)
+            gain, threshold = best_cut(table, column, rows, weight, growth.min_leaf, scratch, 0.0)
             if gain >= 0:
                 best = statistics[top] if mixed else minus_log_p(statistics[top], freedom)
                 break

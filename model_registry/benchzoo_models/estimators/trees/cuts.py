@@ -16,7 +16,13 @@ _lowest_bit: Any = trailing_zeros
 
 @njit(**INLINED)
 def greedy_split(
-    table: Table, rows: Array, weight: float, growth: Growth, seed: int, scratch: Scratch
+    table: Table,
+    rows: Array,
+    weight: float,
+    rate: float,
+    growth: Growth,
+    seed: int,
+    scratch: Scratch,
 ) -> tuple[float, int, float]:
     regularised = growth.method == REGULARISED
     # Every split of two rows has the same gain.
@@ -37,7 +43,7 @@ def greedy_split(
                 table.values[column], rows, weight, growth.min_leaf, position, scratch.sums
             )
         else:
-            gain, threshold = best_cut(table, column, rows, weight, growth.min_leaf, scratch)
+            gain, threshold = best_cut(table, column, rows, weight, growth.min_leaf, scratch, rate)
         # The margin keeps rounding from deciding between columns that part the rows alike.
         if gain >= 0 and gain * factor > best * (1 + 1e-10):
             best, best_column, best_threshold = gain * factor, column, threshold
@@ -47,9 +53,18 @@ def greedy_split(
 
 @njit(**INLINED)
 def best_cut(
-    table: Table, column: int, rows: Array, weight: float, min_leaf: float, scratch: Scratch
+    table: Table,
+    column: int,
+    rows: Array,
+    weight: float,
+    min_leaf: float,
+    scratch: Scratch,
+    rate: float,
 ) -> tuple[float, float]:
-    """The largest gain in a column, negative if it has no cut, and the threshold."""
+    """The largest gain in a column, negative if it has no cut, and the threshold.
+
+    A positive `rate`, the node's mean, asks for the Poisson deviance in place of squared error.
+    """
     histogram, running = scratch.histogram, scratch.running
     words = _count(table.bins[column], table.n_bins[column], rows, scratch)
     width = histogram.shape[1]
@@ -64,7 +79,10 @@ def best_cut(
         while bits:
             current = 64 * word + _lowest_bit(bits)
             bits &= bits - 1
-            gain = squares / (left * (weight - left))
+            if rate > 0:
+                gain = _poisson_gain(first_sum, left * rate, (weight - left) * rate) / weight
+            else:
+                gain = squares / (left * (weight - left))
             if (gain > best) & (left >= min_leaf) & (weight - left >= min_leaf):
                 best, below, above = gain, previous, current
             left += histogram[current, 0]
@@ -76,6 +94,17 @@ def best_cut(
                 histogram[current, c] = 0.0
                 squares += running[c] * running[c]
     return best * weight, _between(table.high[column, below], table.low[column, above], 0.5)
+
+
+@njit(**INLINED)
+def _poisson_gain(excess: float, left: float, right: float) -> float:
+    """Half the fall in deviance, from the counts expected on each side and the left's excess."""
+    gain = 0.0
+    if left + excess > 0:
+        gain += (left + excess) * np.log((left + excess) / left)
+    if right - excess > 0:
+        gain += (right - excess) * np.log((right - excess) / right)
+    return max(gain, 0.0)
 
 
 @njit(**INLINED)

@@ -21,6 +21,7 @@ from benchzoo_models.estimators.trees.growth import (
     CONDITIONAL,
     INLINED,
     NODE,
+    POISSON,
     UNCOUNTED,
     Growth,
     Scratch,
@@ -113,17 +114,18 @@ def _grow_nodes(
         rows, node = tree.rows[start:stop], tree.nodes[index]
         node.column, node.left, node.threshold, node.strength = 0, 0, 0.0, -np.inf
         tree.gains[index] = 0.0
-        weight, varies = _average(rows, targets, weights, tree.means[index])
+        weight, varies = average(rows, targets, weights, tree.means[index])
         too_small = weight < growth.min_split or weight < 2 * growth.min_leaf
         if not varies or too_small or depth >= growth.max_depth:
             continue
-        _centre(rows, targets, weights, tree.means[index], scratch.sums)
+        centre(rows, targets, weights, tree.means[index], scratch.sums)
         if growth.method == CONDITIONAL:
             gain, column, threshold = tested_split(
                 table, rows, weight, tree.means[index], growth, seed, scratch
             )
         else:
-            gain, column, threshold = greedy_split(table, rows, weight, growth, seed, scratch)
+            rate = tree.means[index, 0] if growth.method == POISSON else 0.0
+            gain, column, threshold = greedy_split(table, rows, weight, rate, growth, seed, scratch)
         if gain < 0:
             continue
         node.column, node.left, node.threshold, node.strength = column, size, threshold, weight
@@ -140,7 +142,7 @@ def _grow_nodes(
 
 
 @njit(**INLINED)
-def _average(rows: Array, targets: Array, weights: Array, mean: Array) -> tuple[float, bool]:
+def average(rows: Array, targets: Array, weights: Array, mean: Array) -> tuple[float, bool]:
     weight, varies = 0.0, False
     for c in range(len(mean)):
         weight, total, first = 0.0, 0.0, targets[rows[0], c]
@@ -153,12 +155,12 @@ def _average(rows: Array, targets: Array, weights: Array, mean: Array) -> tuple[
 
 
 @njit(**INLINED)
-def _centre(rows: Array, targets: Array, weights: Array, mean: Array, sums: Array) -> None:
+def centre(rows: Array, targets: Array, weights: Array, mean: Array, sums: Array) -> None:
     for c in range(len(mean)):
-        centre = mean[c]
+        middle = mean[c]
         for i in range(len(rows)):
             sums[i, 0] = weight = weights[rows[i]]
-            sums[i, c + 1] = weight * (targets[rows[i], c] - centre)
+            sums[i, c + 1] = weight * (targets[rows[i], c] - middle)
 
 
 @njit(**INLINED)

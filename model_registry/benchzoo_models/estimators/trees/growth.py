@@ -6,7 +6,8 @@ import numpy as np
 
 from benchzoo_models.estimators.base import Array
 
-BEST, RANDOM, CONDITIONAL, REGULARISED = range(4)
+BEST, RANDOM, CONDITIONAL, REGULARISED, POISSON = range(5)
+"""POISSON is BEST by the Poisson deviance of one non-negative target."""
 
 NODE = np.dtype([("column", "u4"), ("left", "u4"), ("threshold", "f8"), ("strength", "f8")])
 """A row above the threshold goes to `left + 1`. Pruning at a level keeps the splits whose strength

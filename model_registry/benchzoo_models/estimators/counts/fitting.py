@@ -1,0 +1,72 @@
+"""Maximum likelihood for a density whose scores are each linear in a design of their own."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations_with_replacement, pairwise
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.counts.base import Counts
+from benchzoo_models.estimators.counts.densities import Density, theta_at
+from benchzoo_models.estimators.solvers.maximum_likelihood import (
+    NEGLIGIBLE,
+    Derivatives,
+    Whitened,
+    minimise,
+)
+
+
+class Predictor(NamedTuple):
+    design: Array
+    """Coefficients × rows."""
+    start: Array
+    ridge: Array
+
+
+def negligible_ridge(counts: Counts) -> float:
+    """A row's information is about its mean, so rare events need a smaller ridge."""
+    return NEGLIGIBLE * min(counts.mean or 1.0, 1.0)
+
+
+def linear(table: Whitened, counts: Counts, intercept: float, penalty: float = 0.0) -> Predictor:
+    """`penalty` is the precision of a normal prior on each standardised slope."""
+    design = np.vstack([table.components, np.ones(len(counts.y))])
+    ridge = np.append(penalty / (counts.total * table.variances), 0) + negligible_ridge(counts)
+    return Predictor(design, np.append(np.zeros(len(table.axes)), intercept), ridge)
+
+
+def spread(counts: Counts, theta: float | None) -> list[Predictor]:
+    """The dispersion's predictor, if it is to be estimated."""
+    if theta is not None:
+        check_scalar(theta, "theta", Real, min_val=0, max_val=np.inf, include_boundaries="right")
+        return []
+    ridge = np.array([negligible_ridge(counts)])
+    return [Predictor(np.ones((1, len(counts.y))), np.array([0.7]), ridge)]
+
+
+def fitted_theta(theta: float | None, spreads: Sequence[Array]) -> float:
+    return theta or theta_at(spreads[0][0])
+
+
+def fit_scores(
+    density: Callable[..., Density], predictors: Sequence[Predictor], weights: Array
+) -> list[Array]:
+    """Each predictor's coefficients. `density` takes each predictor's scores in turn."""
+    designs, starts, ridges = zip(*predictors, strict=True)
+    blocks = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, starts)]))]
+    shares = weights / weights.sum()
+
+    def objective(coef: Array) -> Derivatives:
+        at = density(*(coef[block] @ design for block, design in zip(blocks, designs, strict=True)))
+        pull = np.concatenate([d @ r for d, r in zip(designs, shares * at.first, strict=True)])
+        information = np.empty((len(coef), len(coef)))
+        for a, b in combinations_with_replacement(range(len(blocks)), 2):
+            part = designs[a] @ (designs[b] * (-shares * at.second[a, b])).T
+            information[blocks[a], blocks[b]], information[blocks[b], blocks[a]] = part, part.T
+        return Derivatives(-shares @ at.log, pull, information)
+
+    coef = minimise(objective, np.concatenate(starts), np.concatenate(ridges))
+    return [coef[block] for block in blocks]
