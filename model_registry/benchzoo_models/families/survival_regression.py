@@ -14,23 +14,30 @@ _SIMON = (
     "hazards model via coordinate descent. Journal of Statistical Software 39(5), 1–13."
 )
 _UNPENALISED = Needs(max_columns=500, instead="cox_ridge")
+_GAM_COLUMNS = 100
+"""Each round inverts a matrix with a row for every knot of every column."""
 
 
 def _lasso_ratios(shape: Shape) -> list[float]:
     # With few rows to a column, the fit orders every event long before the penalty vanishes.
-    return log_spaced(1, 0.03 if shape.rows < 4 * shape.columns else 1e-3, 25)
+    return log_spaced(1, 0.02 if shape.rows < 4 * shape.columns else 1e-3, 25)
 
 
 def _ridge_ratios(shape: Shape) -> list[float]:
     return log_spaced(30, 1e-3 if shape.rows < 4 * shape.columns else 1e-5, 25)
 
 
-def _failure_time(estimator: str, cost: float) -> dict[str, Any]:
+def _gam_cost(shape: Shape) -> float:
+    columns = min(shape.columns, _GAM_COLUMNS) / 10
+    return 2 + shape.rows / 1000 * (2 * columns + columns**2) + 0.15 * columns**3
+
+
+def _failure_time(estimator: str) -> dict[str, Any]:
     return {
         "family": "linear",
         "survival": Lazy(f".survival.parametric:{estimator}"),
         "needs": _UNPENALISED,
-        "cost": cost,
+        "cost": 1,
         "reference": "Wei (1992). The accelerated failure time model: a useful alternative to the "
         "Cox regression model in survival analysis. Statistics in Medicine 11, 1871–1879.",
     }
@@ -44,7 +51,7 @@ MODELS = [
         aliases=("coxph",),
         survival=Lazy(".survival.cox:CoxRegression"),
         needs=_UNPENALISED,
-        cost=2,
+        cost=1,
         promising=True,
         reference="Cox (1972). Regression models and life-tables. Journal of the Royal "
         "Statistical Society B 34, 187–220.\n"
@@ -58,7 +65,7 @@ MODELS = [
         survival=Lazy(".survival.penalised_cox:CoxRidge"),
         path=Path("penalty_ratio", _ridge_ratios),
         simplest=("-penalty_ratio",),
-        cost=10,
+        cost=6,
         reference="Verweij and van Houwelingen (1994). Penalized likelihood in Cox regression. "
         "Statistics in Medicine 13, 2427–2436.",
     ),
@@ -69,7 +76,7 @@ MODELS = [
         survival=Lazy(".survival.penalised_cox:CoxLasso"),
         path=Path("penalty_ratio", _lasso_ratios),
         simplest=("-penalty_ratio",),
-        cost=10,
+        cost=6,
         reference="Tibshirani (1997). The lasso method for variable selection in the Cox model. "
         f"Statistics in Medicine 16, 385–395.\n{_SIMON}",
     ),
@@ -84,8 +91,8 @@ MODELS = [
         path=Path("penalty_ratio", _lasso_ratios),
         simplest=("-penalty_ratio", "-l1_ratio"),
         candidates=3,
-        headroom=0.02,
-        cost=10,
+        headroom=0.03,
+        cost=6,
         promising=True,
         reference=_SIMON,
     ),
@@ -94,22 +101,22 @@ MODELS = [
         family="linear",
         label="Componentwise boosted Cox model",
         survival=Lazy(".survival.componentwise:ComponentwiseCox"),
-        path=Path("n_steps", np.geomspace(2, 500, 20).round().astype(int).tolist()),
+        path=Path("n_steps", np.geomspace(1, 400, 22).round().astype(int).tolist()),
         simplest=("n_steps",),
-        cost=20,
+        cost=12,
         reference="Bühlmann and Hothorn (2007). Boosting algorithms: regularization, prediction "
         "and model fitting. Statistical Science 22, 477–505.",
     ),
-    Model("weibull", label="Weibull accelerated failure times", **_failure_time("WeibullAFT", 2)),
+    Model("weibull", label="Weibull accelerated failure times", **_failure_time("WeibullAFT")),
     Model(
         "lognormal",
         label="Log-normal accelerated failure times",
-        **_failure_time("LogNormalAFT", 2),
+        **_failure_time("LogNormalAFT"),
     ),
     Model(
         "loglogistic",
         label="Log-logistic accelerated failure times",
-        **_failure_time("LogLogisticAFT", 2),
+        **_failure_time("LogLogisticAFT"),
     ),
     Model(
         "royston_parmar",
@@ -126,7 +133,7 @@ MODELS = [
         needs=_UNPENALISED,
         candidates=4,
         headroom=0.03,
-        cost=4,
+        cost=1.5,
         reference="Royston and Parmar (2002). Flexible parametric proportional-hazards and "
         "proportional-odds models for censored survival data, with application to prognostic "
         "modelling and estimation of treatment effects. Statistics in Medicine 21, 2175–2197.",
@@ -142,13 +149,12 @@ MODELS = [
             "select": CategoricalDistribution([True, False]),
         },
         defaults={"n_knots": 6, "gamma": 1.4, "select": False},
-        portfolio=[{"select": True}],
+        portfolio=[{"select": True}, {"gamma": 2.5}],
         simplest=("-gamma", "n_knots"),
-        # Each round inverts a matrix with a row for every knot of every column.
-        needs=Needs(max_cells=3_000_000, best_columns=100, instead="cox_elastic_net"),
+        needs=Needs(max_cells=3_000_000, best_columns=_GAM_COLUMNS, instead="cox_elastic_net"),
         candidates=4,
-        headroom=0.03,
-        cost=15,
+        headroom=lambda shape: 0.04 if shape.rows > 20 * shape.columns else 0.3,
+        cost=_gam_cost,
         promising=True,
         reference="Hastie and Tibshirani (1986). Generalized additive models. Statistical Science "
         "1, 297–310.\n"
@@ -163,16 +169,17 @@ MODELS = [
         survival=Lazy(".survival.hazard_network:DiscreteTimeNet"),
         space={
             "hidden_units": IntDistribution(3, 16, log=True),
-            "decay": FloatDistribution(0.3, 20, log=True),
-            "n_intervals": IntDistribution(3, 10),
+            "decay": FloatDistribution(1, 30, log=True),
+            "n_intervals": IntDistribution(5, 16),
         },
-        defaults={"hidden_units": 8, "decay": 3.0, "n_intervals": 5},
-        path=Path("max_iter", (3, 5, 8, 12, 18, 27, 40, 60, 90)),
+        defaults={"hidden_units": 8, "decay": 5.0, "n_intervals": 9},
+        portfolio=[{"hidden_units": 4, "decay": 3.0}, {"decay": 12.0}],
+        path=Path("max_iter", (2, 3, 5, 8, 12, 18, 27, 40, 60, 90)),
         simplest=("hidden_units", "-decay", "n_intervals", "max_iter"),
         needs=Needs(best_columns=BEST_COLUMNS),
         candidates=6,
-        headroom=0.05,
-        cost=30,
+        headroom=0.08,
+        cost=10,
         reference="Biganzoli, Boracchi, Mariani and Marubini (1998). Feed forward neural networks "
         "for the analysis of censored survival data: a partial logistic regression approach. "
         "Statistics in Medicine 17, 1169–1186.",

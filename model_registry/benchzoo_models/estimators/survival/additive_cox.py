@@ -7,7 +7,7 @@ from benchzoo_models.estimators.solvers.algebra import factorise, invert_factor
 from benchzoo_models.estimators.splines.gam import Gam, Prior
 from benchzoo_models.estimators.survival.base import FollowUp
 from benchzoo_models.estimators.survival.information import information
-from benchzoo_models.estimators.survival.partial_likelihood import partial_likelihood, risk_sets
+from benchzoo_models.estimators.survival.partial_likelihood import in_time_order, partial_likelihood
 from benchzoo_models.estimators.survival.proportional import ProportionalHazards
 
 _MAX_ROUNDS = 40
@@ -25,7 +25,8 @@ class CoxGAM(Gam, ProportionalHazards):
     """
 
     def _fit_times(self, X: Array, observed: FollowUp) -> None:
-        features, sets = self._expand(X, observed.weights), risk_sets(observed)
+        X, sets = in_time_order(X, observed)
+        features = self._expand(X, sets.weights)
         prior = Prior(self._basis, self.select, 1.0, _MOST_VARIANCE)
         coef, scores = np.zeros(len(features)), np.zeros(len(X))
         point = partial_likelihood(sets, scores)

@@ -27,7 +27,7 @@ class ComponentwiseCox(CoxPath):
     path_parameter = "n_steps"
     limits: ClassVar[Limits] = {"n_steps": COUNT, "learning_rate": (Real, 1e-6, 1)}
 
-    def __init__(self, n_steps: int = 100, learning_rate: float = 0.1) -> None:
+    def __init__(self, n_steps: int = 100, learning_rate: float = 0.2) -> None:
         self.n_steps = n_steps
         self.learning_rate = learning_rate
 

@@ -13,7 +13,11 @@ from benchzoo_models.estimators.survival.base import FollowUp
 from benchzoo_models.estimators.survival.inference import Unpenalised, undetermined
 from benchzoo_models.estimators.survival.information import information, score_residuals
 from benchzoo_models.estimators.survival.linear_cox import LinearCox
-from benchzoo_models.estimators.survival.partial_likelihood import partial_likelihood, risk_sets
+from benchzoo_models.estimators.survival.partial_likelihood import (
+    in_time_order,
+    partial_likelihood,
+    risk_sets,
+)
 
 
 class CoxRegression(LinearCox, Unpenalised):
@@ -25,8 +29,9 @@ class CoxRegression(LinearCox, Unpenalised):
     """
 
     def _fit_times(self, X: Array, observed: FollowUp) -> None:
-        table, sets = Whitened(X, observed.weights), risk_sets(observed)
-        columns, events = table.components, sets.weights @ sets.event
+        X, sets = in_time_order(X, observed)
+        table = Whitened(X, sets.weights)
+        columns, events = table.components, float(sets.weights @ sets.event)
 
         def objective(coef: Array) -> Derivatives:
             point = partial_likelihood(sets, coef @ columns)
@@ -40,7 +45,7 @@ class CoxRegression(LinearCox, Unpenalised):
 
     def _influence(self, X: Array, observed: FollowUp) -> tuple[Array, Array]:
         table, sets = Whitened(X, observed.weights), risk_sets(observed)
-        columns, events = table.components, sets.weights @ sets.event
+        columns, events = table.components, float(sets.weights @ sets.event)
         if not len(columns):
             return undetermined(X)
         point = partial_likelihood(sets, self._risk(X))

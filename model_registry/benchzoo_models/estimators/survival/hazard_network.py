@@ -67,8 +67,8 @@ class DiscreteTimeNet(SurvivalModel):
     def __init__(
         self,
         hidden_units: int = 8,
-        decay: float = 3.0,
-        n_intervals: int = 5,
+        decay: float = 5.0,
+        n_intervals: int = 9,
         max_iter: int = 60,
         random_state: Any = None,
     ) -> None:

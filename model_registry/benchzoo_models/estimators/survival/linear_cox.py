@@ -10,9 +10,9 @@ from benchzoo_models.estimators.linear import Limits, check_limits, standardised
 from benchzoo_models.estimators.survival.base import FollowUp, follow_up
 from benchzoo_models.estimators.survival.partial_likelihood import (
     RiskSets,
+    in_time_order,
     log_baseline_hazard,
     proportional_curves,
-    risk_sets,
 )
 from benchzoo_models.estimators.survival.proportional import ProportionalHazards
 
@@ -43,7 +43,7 @@ class CoxPath(LinearCox):
 
     def _fit_times(self, X: Array, observed: FollowUp) -> None:
         check_limits(self)
-        sets = risk_sets(observed)
+        X, sets = in_time_order(X, observed)
         columns, centre, scale = standardised_columns(X, True, sets.weights)
         path = self._path(columns, sets, [getattr(self, self.path_parameter)])
         self._keep(X, sets, path[0] / scale, centre)
@@ -59,7 +59,7 @@ class CoxPath(LinearCox):
         sample_weight: Array | None = None,
     ) -> Array:
         """Values × rows × times of survival, for each of the path parameter's values."""
-        sets = risk_sets(follow_up(y, sample_weight))
+        X, sets = in_time_order(X, follow_up(y, sample_weight))
         columns, centre, scale = standardised_columns(X, True, sets.weights)
         path = self._path(columns, sets, values)
         baselines = log_baseline_hazard(sets, path @ columns, np.asarray(times, float))

@@ -1,6 +1,6 @@
 """Models in which a link of the survival curve is a function of log time plus a row's score.
 
-With z = s(log t) + x·γ, the chance of an event by t is F(z). A straight line s gives an
+With z = s(log t) + x·b, the chance of an event by t is F(z). A straight line s gives an
 accelerated failure time model, and a spline gives Royston and Parmar's. In these coefficients
 the log-likelihood is concave, so Newton's method finds its maximum from anywhere.
 """
@@ -25,7 +25,7 @@ from benchzoo_models.estimators.survival.inference import Unpenalised, undetermi
 from benchzoo_models.estimators.survival.links import LINKS, Link
 
 
-class _LogTime:
+class LogTime:
     """A basis for s: a constant, standardised log time, and a natural spline for each knot."""
 
     def __init__(self, observed: FollowUp, n_knots: int) -> None:
@@ -72,14 +72,14 @@ class _LogTime:
         return np.where(times > 0, heights, -np.inf)
 
 
-class _Likelihood:
+class Likelihood:
     """Per event, in the coefficients of the columns and then of the basis."""
 
-    def __init__(self, columns: Array, observed: FollowUp, clock: _LogTime, link: Link) -> None:
+    def __init__(self, columns: Array, observed: FollowUp, clock: LogTime, link: Link) -> None:
         time, self.event, weights = observed
         values, slopes = clock.basis(clock.standardised(time))
         self.design, self.slopes = np.vstack([columns, values]), slopes[:, self.event]
-        self.link, self.first, self.events = link, len(columns), weights @ self.event
+        self.link, self.first, self.events = link, len(columns), float(weights @ self.event)
         # A row that is censored at time 0 was never at risk.
         self.shares = weights * (self.event | (time > 0)) / self.events
 
@@ -112,8 +112,8 @@ class _Parametric(SurvivalModel):
     link: str
 
     def _maximise(self, X: Array, observed: FollowUp, n_knots: int) -> None:
-        table, self._clock = Whitened(X, observed.weights), _LogTime(observed, n_knots)
-        likelihood = _Likelihood(table.components, observed, self._clock, LINKS[self.link])
+        table, self._clock = Whitened(X, observed.weights), LogTime(observed, n_knots)
+        likelihood = Likelihood(table.components, observed, self._clock, LINKS[self.link])
         start = likelihood.start()
         coef = minimise(likelihood, start, np.full(len(start), NEGLIGIBLE))
         self._slopes, self._centre = table.line(coef)[0], table.centre
@@ -140,7 +140,7 @@ class _FailureTime(_Parametric, Unpenalised):
 
     def _influence(self, X: Array, observed: FollowUp) -> tuple[Array, Array]:
         table = Whitened(X, observed.weights)
-        likelihood = _Likelihood(table.components, observed, self._clock, LINKS[self.link])
+        likelihood = Likelihood(table.components, observed, self._clock, LINKS[self.link])
         slopes = table.components_line(self._slopes, 0.0)[:-1]
         coef = np.append(slopes, self._shape)
         # Where the times are fitted exactly, only the ridge keeps the scale above 0.

@@ -57,6 +57,12 @@ def risk_sets(observed: FollowUp) -> RiskSets:
     return RiskSets(times, outlived, observed.event, observed.weights)
 
 
+def in_time_order(X: Array, observed: FollowUp) -> tuple[Array, RiskSets]:
+    """Sorted rows and their risk sets, which a long table's passes read faster."""
+    order = np.argsort(observed.time, kind="stable")
+    return X[order], risk_sets(FollowUp(*(part[order] for part in observed)))
+
+
 def partial_likelihood(sets: RiskSets, scores: Array) -> PartialLikelihood:
     scores = np.require(scores, np.float64, ["C", "W"])
     return PartialLikelihood(*efron(sets.outlived, sets.event, sets.weights, scores))
@@ -119,6 +125,17 @@ def _tied_sums(u: float, d: float) -> tuple[float, float, float]:
 
 
 @njit(cache=True)
+def _exact_sum(terms: Array) -> float:
+    """Kahan's sum. On a long table, a plain one's rounding would mislead a line search."""
+    total = lost = 0.0
+    for term in terms:
+        added = term - lost
+        lost = (total + added) - total - added
+        total += added
+    return total
+
+
+@njit(cache=True)
 def _units(outlived: Array, event: Array, weights: Array, scores: Array) -> Array:
     """`by_time`, with only its last two rows filled."""
     count = 0
@@ -148,9 +165,9 @@ def efron(
 ) -> tuple[float, Array, Array, Array, Array, Array]:
     """The fields of a `PartialLikelihood`, in a few passes over the rows and the times."""
     by_time = _units(outlived, event, weights, scores)
-    n, count, value = len(scores), by_time.shape[1], 0.0
+    n, count = len(scores), by_time.shape[1]
     events, outliving, failing = by_time[0], by_time[1], by_time[2]
-    highest, shrinkage, risks = by_time[6], by_time[7], np.zeros(n)
+    highest, shrinkage, risks, terms = by_time[6], by_time[7], np.zeros(n), np.zeros(count)
     for i in range(n):
         last = outlived[i] + event[i] - 1
         if last >= 0 and weights[i] > 0:
@@ -158,7 +175,7 @@ def efron(
             risks[i] = weights[i] * math.exp(max(score, _LEAST))
             by_time[1 + failed, last] += risks[i]
             events[last] += failed * weights[i]
-            value += failed * weights[i] * score
+            terms[last] += failed * weights[i] * score
     for k in range(count - 1, 0, -1):
         outliving[k - 1] += shrinkage[k] * (outliving[k] + failing[k])
 
@@ -170,7 +187,7 @@ def efron(
             per_mean, per_failing = d / failing[k], 1 / failing[k]
             u = outliving[k] * per_mean
             logs, first, second = _tied_sums(u, d)
-            value += d * math.log(per_mean) - logs
+            terms[k] += d * math.log(per_mean) - logs
             by_time[3, k], by_time[4, k] = slope, bend = u * first, u * (first - u * second)
             linear[1, k] = hazard + max(d - slope, 0.0) * per_failing
             square[1, k] = squares + max(d - slope - bend, 0.0) * per_failing * per_failing
@@ -185,4 +202,4 @@ def efron(
             expected[i] = risks[i] * linear[failed, last]
             gradient[i] = failed * weights[i] - expected[i]
             hessian[i] = max(expected[i] - risks[i] ** 2 / weights[i] * square[failed, last], 0.0)
-    return value, gradient, hessian, expected, risks, by_time
+    return _exact_sum(terms), gradient, hessian, expected, risks, by_time
