@@ -76,6 +76,8 @@ class GaussianProcessRegressor(_Process, Weighted, Regressor):
     the signal variance and the noise variance maximise the evidence, under weak priors. That
     search takes blocks of at most `block_rows` neighbouring rows as independent (by default 128
     to 400, growing with the columns) and sees about 2,000 rows at most. The posterior is exact.
+    A weighted row lies whole in one block. Like repeated rows, whole-number weights are evidence
+    that there is no noise; weights of mean 1 only share the noise out.
 
     `length_scale_` is in the units of X; `amplitude_` is signal variance over noise variance.
     """

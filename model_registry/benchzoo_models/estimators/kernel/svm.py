@@ -14,6 +14,8 @@ from benchzoo_models.estimators.solvers.algebra import independent_rows, invert_
 from benchzoo_models.estimators.solvers.spectrum import principal_axes
 
 LOSSES = ("tube", "squared_tube", "hinge", "squared_hinge")
+# Heavy weights act as a large C. Much beyond this, rounding swamps a kernel's dual variables.
+_MOST_COST = 5e4
 
 
 class _Machine(Weighted, Regressor):
@@ -50,9 +52,8 @@ class _Machine(Weighted, Regressor):
         centre, scale = (0.0, 1.0) if self.loss.endswith("hinge") else centre_and_scale(y, weights)
         dual = self._dual((y - centre) / scale, or_ones(weights, len(y)))
         solver = self._solver(self.scaling_(X), dual, weights)
-        # Heavy weights act as a large cost, which the solver reaches best from smaller ones.
-        for power in range(int(np.log10(dual.counts.mean())), 0, -1):
-            self._solve(solver, values[0] / 10**power)
+        if isinstance(solver, KernelSolver):
+            values = [min(C, max(C, _MOST_COST) / dual.counts.mean()) for C in values]
         coefs, intercepts = zip(*(self._solve(solver, value) for value in values), strict=True)
         return scale * np.transpose(coefs), centre + scale * np.array(intercepts)
 
@@ -79,6 +80,7 @@ class SupportVectorRegressor(_Machine):
     the tube's half-width `epsilon` are in units of its sd. `loss` is "tube" or "squared_tube";
     with "hinge" or "squared_hinge" the prediction is the margin between rows whose target is
     positive and the rest (Cortes and Vapnik 1995), which `ScoreClassifier` makes a classifier of.
+    Case weights multiply `C`, until `C` times their mean reaches 50,000.
     """
 
     def __init__(

@@ -61,7 +61,7 @@ def sweep(
         else:
             squares, freedom = _NOISE_DF * _NOISE_SCALE, _NOISE_DF
             for i in range(n_rows):
-                weight = chain.weights[i] if len(chain.weights) else np.float32(1)
+                weight = float(chain.weights[i]) if len(chain.weights) else 1.0
                 squares, freedom = squares + weight * chain.residuals[0, i] ** 2, freedom + weight
             noise = squares / rng.chisquare(freedom)
         for t in range(len(chain.columns)):

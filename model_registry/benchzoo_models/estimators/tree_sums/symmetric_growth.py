@@ -114,7 +114,7 @@ def _subsample(known: Rows, share: float, rng: np.random.Generator, drawn: Array
     """Fill in the weight of each row's copies that are drawn, and return its sum."""
     total = 0.0
     for i in range(len(drawn)):
-        copies, taken = known.copies[i], np.float64(rng.random() < share)
+        copies, taken = known.copies[i], 1.0 * (rng.random() < share)
         if copies > 1:
             if copies <= FEW_COPIES:
                 for _ in range(copies - 1):

@@ -48,7 +48,8 @@ class ModelTreeRegressor(StagedRegressor):
         self.columns_, tested = np.unique(tree.nodes["column"][splits], return_inverse=True)
         known = X[:, self.columns_]
         self.range_ = known.min(axis=0), known.max(axis=0)
-        self.column_centres_, self.column_scales_ = centre_and_scale(known, weights)
+        centres, scales = centre_and_scale(X, weights)
+        self.column_centres_, self.column_scales_ = centres[self.columns_], scales[self.columns_]
         candidates = np.zeros((len(splits), len(self.columns_)), dtype=np.bool_)
         candidates[splits, tested] = True
         data = np.column_stack([self._design(X), y])[order]

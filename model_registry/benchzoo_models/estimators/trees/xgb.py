@@ -65,7 +65,7 @@ class XGBoost(Staged):
                 table.set_weight(rows.subsample(self.subsample, rng))
             booster.update(table, iteration, derivatives)
             if not iteration and draws_copies:
-                booster.set_param("subsample", 1.0)
+                booster.set_param({"subsample": 1.0})
         self.booster_ = booster.reset()
 
     def _margins(self, X: Array, values: Sequence[int]) -> Array:
