@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.lazy import Lazy
-from benchzoo_models.model import Model
+from benchzoo_models.model import Model, Params
 
 BEST_COLUMNS = 1000
 
@@ -29,8 +29,12 @@ def log_spaced(first: float, last: float, count: int) -> list[float]:
     return [float(f"{value:.3g}") for value in np.geomspace(first, last, count)]
 
 
-def variant_of(models: list[Model], original: str, name: str, **changes: Any) -> Model:
-    """A model for another outcome that is tuned as `original` is, apart from the changes."""
+def variant_of(
+    models: list[Model], original: str, name: str, *, first: Params | None = None, **changes: Any
+) -> Model:
+    """A model for another outcome, tuned as `original` is. `first` overrides its defaults."""
     (model,) = (each for each in models if each.name == original)
-    cleared: dict[str, Any] = {"aliases": (), "regressor": None, "classifier": None}
-    return replace(model, name=name, **cleared | changes)
+    kept: dict[str, Any] = {"aliases": (), "regressor": None, "classifier": None}
+    if first:
+        kept["defaults"] = lambda shape: model.defaults_for(shape) | first
+    return replace(model, name=name, **kept | changes)

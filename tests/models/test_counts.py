@@ -106,11 +106,11 @@ def test_the_negative_binomial_path_ends_at_glm_nb():
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize(("suffix", "theta"), [("", None), ("_poisson", np.inf)])
+@pytest.mark.parametrize("suffix", ["", "_poisson"])
 @pytest.mark.parametrize("name", TWO_PARTS)
-def test_two_part_models_agree_with_pscl(name, suffix, theta, case):
+def test_two_part_models_agree_with_pscl(name, suffix, case):
     (X, y, weights, exposure), pscl = articles(case), R[case][name + suffix]
-    model = TWO_PARTS[name](theta).fit(X, y, weights, exposure)
+    model = TWO_PARTS[name](overdispersed=not suffix).fit(X, y, weights, exposure)
     assert_allclose([model.count_intercept_, *model.count_coef_], pscl["count"], atol=1e-4)
     assert_allclose([model.zero_intercept_, *model.zero_coef_], pscl["zero"], atol=1e-4)
     assert_allclose(model.theta_, pscl.get("theta", np.inf), rtol=1e-4)
@@ -154,6 +154,14 @@ def test_densities_and_their_derivatives(spread):
             up, down = density(*scores + step), density(*scores - step)
             assert_allclose(found.first[k], (up.log - down.log) / 2e-5, rtol=1e-5, atol=1e-6)
             assert_allclose(found.second[k], (up.first - down.first) / 2e-5, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("model", [*PLAIN.values(), *TWO_PARTS.values()])
+def test_many_repeated_rows_give_the_weighted_fit(model):
+    X, y, weights, exposure = articles(CASES[-1])
+    rows = np.repeat(np.arange(len(y)), 5 * weights.astype(int))
+    repeated = model().fit(X[rows], y[rows], exposure=exposure[rows])
+    assert_allclose(repeated.predict(X), model().fit(X, y, weights, exposure).predict(X), rtol=1e-6)
 
 
 def test_counts_without_overdispersion_give_the_poisson_fit():

@@ -82,6 +82,14 @@ def test_continuation_ratios_covariance_is_that_of_a_glm_of_the_stages(weighing)
     assert_allclose(dfbeta.T @ dfbeta, glm["sandwich"], rtol=1e-5)
 
 
+@pytest.mark.parametrize("model", [ProportionalOddsClassifier, ContinuationRatioClassifier])
+def test_many_repeated_rows_in_order_of_class_give_the_weighted_fit(model):
+    X, y, weights = articles("weighted")
+    rows = np.repeat(np.arange(len(y)), 5 * weights.astype(int))
+    repeated = model().fit(X[rows], y[rows]).predict_proba(X)
+    assert_allclose(repeated, model().fit(X, y, weights).predict_proba(X), rtol=1e-6)
+
+
 def test_dfbeta_is_what_a_row_adds_and_nothing_at_a_weight_of_zero():
     X, y, weights = articles("weighted")
     weights = weights * (np.arange(len(y)) != 5)

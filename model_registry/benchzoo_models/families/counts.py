@@ -18,12 +18,28 @@ _FRIEDMAN = (
     "Friedman, Hastie and Tibshirani (2010). Regularization paths for generalized linear models "
     "via coordinate descent. Journal of Statistical Software 33(1), 1–22."
 )
+_L1_RATIOS: dict[str, Any] = {
+    "portfolio": [{"l1_ratio": 0.05}, {"l1_ratio": 0.95}],
+    "candidates": 3,
+}
 _TWO_PARTS: dict[str, Any] = {
     "family": "linear",
-    "space": {"penalty": CategoricalDistribution([0.0, 1.0, 10.0, 100.0])},
-    "defaults": {"penalty": 0.0},
-    "simplest": ("-penalty",),
+    # The negative binomial weighs large counts less than the Poisson deviance does, so it can
+    # predict worse however overdispersed they are.
+    "space": {
+        "overdispersed": CategoricalDistribution([False, True]),
+        "penalty": CategoricalDistribution([0.0, 1.0, 10.0, 100.0]),
+    },
+    "defaults": {"overdispersed": False, "penalty": 1.0},
+    "portfolio": [
+        {"overdispersed": True},
+        {"penalty": 10.0},
+        {"overdispersed": True, "penalty": 10.0},
+        {"penalty": 100.0},
+    ],
+    "simplest": ("-penalty", "overdispersed"),
     "needs": Needs(max_columns=200, instead="negative_binomial_elastic_net"),
+    "headroom": 0.05,
 }
 
 MODELS = [
@@ -32,7 +48,7 @@ MODELS = [
         family="linear",
         label="Poisson regression",
         count=Lazy(".counts.linear:PoissonRegressor"),
-        cost=2,
+        cost=1,
         reference="Nelder and Wedderburn (1972). Generalized linear models. "
         "Journal of the Royal Statistical Society A 135, 370–384.",
     ),
@@ -42,7 +58,7 @@ MODELS = [
         label="Negative binomial regression",
         aliases=("glm.nb",),
         count=Lazy(".counts.linear:NegativeBinomialRegressor"),
-        cost=3,
+        cost=1.5,
         reference=_LAWLESS,
     ),
     variant_of(
@@ -51,6 +67,9 @@ MODELS = [
         "poisson_elastic_net",
         label="Poisson elastic net",
         count=Lazy(".counts.penalised:PoissonElasticNetRegressor"),
+        **_L1_RATIOS,
+        headroom=0.005,
+        cost=3,
         reference=_FRIEDMAN,
     ),
     variant_of(
@@ -59,12 +78,17 @@ MODELS = [
         "negative_binomial_elastic_net",
         label="Negative binomial elastic net",
         count=Lazy(".counts.penalised:NegativeBinomialElasticNetRegressor"),
+        **_L1_RATIOS,
+        headroom=0.01,
+        cost=5,
+        promising=False,
         reference=f"{_LAWLESS}\n{_FRIEDMAN}",
     ),
     Model(
         "hurdle",
         label="Hurdle model",
         count=Lazy(".counts.zeros:HurdleRegressor"),
+        cost=2,
         **_TWO_PARTS,
         reference="Mullahy (1986). Specification and testing of some modified count data models. "
         "Journal of Econometrics 33, 341–365.",
@@ -73,6 +97,7 @@ MODELS = [
         "zero_inflated",
         label="Zero-inflated model",
         count=Lazy(".counts.zeros:ZeroInflatedRegressor"),
+        cost=4,
         **_TWO_PARTS,
         reference="Lambert (1992). Zero-inflated Poisson regression, with an application to "
         "defects in manufacturing. Technometrics 34, 1–14.",
@@ -83,6 +108,11 @@ MODELS = [
         "poisson_gam",
         label="Poisson additive model",
         count=Lazy(".counts.gam:PoissonGAMRegressor"),
+        first={"n_knots": 7},
+        portfolio=[{"gamma": 2.5}, {"select": False}, {"n_knots": 15}],
+        headroom=0.08,
+        cost=6,
+        promising=True,
     ),
     variant_of(
         forest.MODELS,
@@ -90,6 +120,9 @@ MODELS = [
         "poisson_forest",
         label="Poisson forest",
         count=Lazy(".counts.trees:PoissonForestRegressor"),
+        portfolio=forest.most_columns,
+        headroom=0.03,
+        cost=100,
         reference="Henckaerts, Côté, Antonio and Verbelen (2021). Boosting insights in insurance "
         "tariff plans with tree-based machine learning methods. North American Actuarial Journal "
         "25, 255–285.",
@@ -100,6 +133,9 @@ MODELS = [
         "poisson_gbm",
         label="Poisson gradient boosting",
         count=Lazy(".counts.trees:PoissonGbmRegressor"),
+        portfolio=[{"max_depth": 2}, {"max_depth": 1, "learning_rate": 0.15}, {"max_depth": 6}],
+        headroom=0.04,
+        cost=70,
     ),
     variant_of(
         tree.MODELS,
@@ -107,6 +143,13 @@ MODELS = [
         "poisson_xgboost",
         label="Poisson XGBoost",
         count=Lazy(".counts.xgb:PoissonXGBoostRegressor"),
+        first={"max_depth": 2, "learning_rate": 0.15},
+        portfolio=[
+            {"max_depth": 4, "learning_rate": 0.08},
+            {"max_depth": 3, "min_child_weight": 10.0},
+        ],
+        headroom=0.03,
+        cost=80,
     ),
     variant_of(
         tree.MODELS,
@@ -114,5 +157,8 @@ MODELS = [
         "poisson_lightgbm",
         label="Poisson LightGBM",
         count=Lazy(".counts.lgbm:PoissonLightGBMRegressor"),
+        portfolio=[{"max_leaves": 4, "learning_rate": 0.15}, {"max_leaves": 6, "l2": 10.0}],
+        headroom=0.03,
+        cost=90,
     ),
 ]

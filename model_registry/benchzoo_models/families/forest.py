@@ -39,6 +39,11 @@ def _usually_tried(shape: Shape, times: float = 1) -> dict[str, Any]:
     return {"max_features": min(p, round(times * usual))}
 
 
+def most_columns(shape: Shape) -> list[dict[str, Any]]:
+    """A portfolio of the one candidate that tries the most columns."""
+    return [{"max_features": _columns_tried(shape)["max_features"].high}]
+
+
 SPLIT_SIZES = Path("min_split", _split_sizes)
 COLUMN_SAMPLING: dict[str, Any] = {
     "space": _columns_tried,

@@ -28,7 +28,7 @@ class Counts(NamedTuple):
             raise ValueError("exposure needs one positive number for each row")
         return cls(y, all_weights(y, weights), times)
 
-    def rows(self, chosen: Array) -> Self:
+    def rows(self, chosen: Array | slice) -> Self:
         return type(self)(*(part[chosen] for part in self))
 
     @property

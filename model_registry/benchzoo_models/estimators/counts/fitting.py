@@ -14,8 +14,10 @@ from benchzoo_models.estimators.counts.densities import Density, theta_at
 from benchzoo_models.estimators.solvers.maximum_likelihood import (
     NEGLIGIBLE,
     Derivatives,
+    Objective,
     Whitened,
     minimise,
+    summed,
 )
 
 
@@ -52,21 +54,40 @@ def fitted_theta(theta: float | None, spreads: Sequence[Array]) -> float:
 
 
 def fit_scores(
-    density: Callable[..., Density], predictors: Sequence[Predictor], weights: Array
+    density_of: Callable[[Counts], Callable[..., Density]],
+    predictors: Sequence[Predictor],
+    counts: Counts,
 ) -> list[Array]:
-    """Each predictor's coefficients. `density` takes each predictor's scores in turn."""
-    designs, starts, ridges = zip(*predictors, strict=True)
-    blocks = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, starts)]))]
-    shares = weights / weights.sum()
+    """Each predictor's coefficients.
 
-    def objective(coef: Array) -> Derivatives:
-        at = density(*(coef[block] @ design for block, design in zip(blocks, designs, strict=True)))
-        pull = np.concatenate([d @ r for d, r in zip(designs, shares * at.first, strict=True)])
-        information = np.empty((len(coef), len(coef)))
-        for a, b in combinations_with_replacement(range(len(blocks)), 2):
-            part = designs[a] @ (designs[b] * (-shares * at.second[a, b])).T
-            information[blocks[a], blocks[b]], information[blocks[b], blocks[a]] = part, part.T
-        return Derivatives(-shares @ at.log, pull, information)
+    `density_of(some_counts)` is a function of each predictor's scores for those rows. The first
+    scores include the log of the exposure.
+    """
+    blocks = [
+        slice(*ends) for ends in pairwise(np.cumsum([0, *(len(p.start) for p in predictors)]))
+    ]
+    total = counts.total
 
-    coef = minimise(objective, np.concatenate(starts), np.concatenate(ridges))
+    def part(rows: slice) -> Objective:
+        density, offsets = density_of(counts.rows(rows)), np.log(counts.exposure[rows])
+        designs = [np.ascontiguousarray(p.design[:, rows]) for p in predictors]
+        shares = counts.weights[rows] / total
+
+        def objective(coef: Array) -> Derivatives:
+            scores = [coef[block] @ design for block, design in zip(blocks, designs, strict=True)]
+            at = density(scores[0] + offsets, *scores[1:])
+            pull = np.concatenate([d @ r for d, r in zip(designs, shares * at.first, strict=True)])
+            information = np.empty((len(coef), len(coef)))
+            for a, b in combinations_with_replacement(range(len(blocks)), 2):
+                block = -designs[a].dot((designs[b] * (shares * at.second[a, b])).T)
+                information[blocks[a], blocks[b]], information[blocks[b], blocks[a]] = (
+                    block,
+                    block.T,
+                )
+            return Derivatives(-float(shares @ at.log), pull, information)
+
+        return objective
+
+    _, starts, ridges = zip(*predictors, strict=True)
+    coef = minimise(summed(part, len(counts.y)), np.concatenate(starts), np.concatenate(ridges))
     return [coef[block] for block in blocks]

@@ -21,13 +21,9 @@ def fit_log_linear(X: Array, counts: Counts, theta: float | None) -> tuple[Array
     dispersion, intercept = spread(counts, theta), float(np.log(counts.rate))
     if not counts.y.any():
         return np.zeros(X.shape[1]), intercept, theta or np.inf
-    table, offsets = Whitened(X, counts.weights), np.log(counts.exposure)
-    density = NegativeBinomial(counts.y, theta)
-    coef, *spreads = fit_scores(
-        lambda scores, *rest: density(scores + offsets, *rest),
-        [linear(table, counts, intercept), *dispersion],
-        counts.weights,
-    )
+    table = Whitened(X, counts.weights)
+    predictors = [linear(table, counts, intercept), *dispersion]
+    coef, *spreads = fit_scores(lambda some: NegativeBinomial(some.y, theta), predictors, counts)
     slopes, (intercept,) = table.line(coef)
     return slopes, intercept, fitted_theta(theta, spreads)
 

@@ -1,5 +1,7 @@
 """Models of counts in which zeros have a logistic regression of their own."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -22,20 +24,24 @@ from benchzoo_models.estimators.solvers.maximum_likelihood import Whitened
 class _TwoParts(CountRegressor):
     limits: ClassVar[Limits] = {"penalty": NON_NEGATIVE}
 
-    def __init__(self, theta: float | None = None, penalty: float = 0.0) -> None:
-        self.theta = theta
+    def __init__(self, overdispersed: bool = True, penalty: float = 0.0) -> None:
+        self.overdispersed = overdispersed
         self.penalty = penalty
+
+    @property
+    def _theta(self) -> float | None:
+        return None if self.overdispersed else np.inf
 
     def _fit_counts(self, X: Array, counts: Counts) -> None:
         check_limits(self)
         table = Whitened(X, counts.weights)
         if counts.y.any():
             count, *spreads, zero = self._fit_parts(table, counts)
-            self.theta_ = fitted_theta(self.theta, spreads)
+            self.theta_ = fitted_theta(self._theta, spreads)
         else:
             # The limits then fix the prediction.
             count = zero = np.zeros(len(table.axes) + 1)
-            self.theta_ = self.theta or np.inf
+            self.theta_ = np.inf
         self.count_coef_, (self.count_intercept_,) = table.line(count)
         self.zero_coef_, (self.zero_intercept_,) = table.line(zero)
 
@@ -61,8 +67,8 @@ class HurdleRegressor(_TwoParts):
 
     Parameters
     ----------
-    theta : the variance before truncation is `mean + mean² / theta`. By default it is estimated,
-        and infinity gives the Poisson.
+    overdispersed : whether `theta_` is estimated, for a variance of `mean + mean² / theta_` before
+        truncation. Otherwise the counts are Poisson.
     penalty : the precision of a normal prior on each standardised slope; 0 is maximum likelihood.
     """
 
@@ -75,25 +81,20 @@ class HurdleRegressor(_TwoParts):
         self.exposure_factor_ = float(counts.weights @ expected / (counts.weights @ proportional))
 
     def _fit_parts(self, table: Whitened, counts: Counts) -> list[Array]:
-        positive, offsets = counts.y > 0, np.log(counts.exposure)
+        positive = counts.y > 0
         share = np.clip(counts.weights @ positive / counts.total, 1e-6, 1 - 1e-6)
-        start = logit(share) - np.average(offsets, weights=counts.weights)
-        zeros = fit_scores(
-            lambda logits: bernoulli(positive, logits + offsets),
-            [linear(table, counts, start, self.penalty)],
-            counts.weights,
-        )
-        above = counts.rows(positive)
-        count, zero = (NegativeBinomial(y, self.theta) for y in (above.y, 0 * above.y))
+        start = logit(share) - np.average(np.log(counts.exposure), weights=counts.weights)
+        line, above = linear(table, counts, start, self.penalty), counts.rows(positive)
+        zeros = fit_scores(lambda some: partial(bernoulli, some.y > 0), [line], counts)
 
-        def density(scores: Array, *spreads: Array) -> Density:
-            scores = scores + offsets[positive]
-            return truncated(count(scores, *spreads), zero(scores, *spreads))
+        def density_of(some: Counts) -> Callable[..., Density]:
+            count, zero = (NegativeBinomial(y, self._theta) for y in (some.y, 0 * some.y))
+            return lambda *scores: truncated(count(*scores), zero(*scores))
 
         # The prior is weighed against the mean loss of the positive rows alone.
         line = linear(table, counts, np.log(above.rate), self.penalty * counts.total / above.total)
-        predictors = [line._replace(design=line.design[:, positive]), *spread(above, self.theta)]
-        return fit_scores(density, predictors, above.weights) + zeros
+        predictors = [line._replace(design=line.design[:, positive]), *spread(above, self._theta)]
+        return fit_scores(density_of, predictors, above) + zeros
 
     def _log_means(self, X: Array, offsets: Array | float = 0.0) -> Array:
         scores, logits = self._scores(X)
@@ -115,19 +116,17 @@ class ZeroInflatedRegressor(_TwoParts):
     """
 
     def _fit_parts(self, table: Whitened, counts: Counts) -> list[Array]:
-        is_zero, offsets = counts.y == 0, np.log(counts.exposure)
-        count = NegativeBinomial(counts.y, self.theta)
+        def density_of(some: Counts) -> Callable[..., Density]:
+            count, is_zero = NegativeBinomial(some.y, self._theta), some.y == 0
+            return lambda *scores: inflated(count(*scores[:-1]), is_zero, scores[-1])
 
-        def density(scores: Array, *rest: Array) -> Density:
-            return inflated(count(scores + offsets, *rest[:-1]), is_zero, rest[-1])
-
-        certain = max(counts.weights @ is_zero / counts.total / 2, 1e-6)
+        certain = max(counts.weights @ (counts.y == 0) / counts.total / 2, 1e-6)
         predictors = [
             linear(table, counts, np.log(counts.rate / (1 - certain)), self.penalty),
-            *spread(counts, self.theta),
+            *spread(counts, self._theta),
             linear(table, counts, logit(certain), self.penalty),
         ]
-        return fit_scores(density, predictors, counts.weights)
+        return fit_scores(density_of, predictors, counts)
 
     def _log_rates(self, X: Array) -> Array:
         scores, logits = self._scores(X)

@@ -26,9 +26,9 @@ class Evaluation(NamedTuple):
 class CutLikelihood:
     """A sum over binary trials, in each of which a row passes a cut or does not."""
 
-    def __init__(self, codes: Array, weights: Array | None = None) -> None:
+    def __init__(self, codes: Array, weights: Array | None = None, n_classes: int = 0) -> None:
         self.codes, self.weights = codes, np.ones(len(codes)) if weights is None else weights
-        self.class_weights = np.bincount(codes, self.weights)
+        self.class_weights = np.bincount(codes, self.weights, n_classes)
         self.total, self.n_cuts = float(self.weights.sum()), len(self.class_weights) - 1
         below = codes - np.arange(self.n_cuts)[:, None]
         self.cuts, self.rows = np.nonzero(self._is_trial(below))

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from benchzoo_models.estimators.base import Array, Classifier, Weighted
+from benchzoo_models.estimators.copies import or_ones
 from benchzoo_models.estimators.ordinal.likelihoods import (
     ContinuationRatio,
     CumulativeLogit,
@@ -15,9 +16,11 @@ from benchzoo_models.estimators.ordinal.likelihoods import (
 from benchzoo_models.estimators.solvers.maximum_likelihood import (
     NEGLIGIBLE,
     Derivatives,
+    Objective,
     Whitened,
     all_weights,
     minimise,
+    summed,
 )
 
 
@@ -40,19 +43,26 @@ class OrdinalLine(Ordered, Weighted, Classifier):
 
 class _MaximumLikelihood(OrdinalLine):
     def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
-        table, likelihood = Whitened(X, weights), self._likelihood(y, weights)
-        columns, total = table.components, likelihood.total
+        table, weights = Whitened(X, weights), or_ones(weights, len(y))
+        size, n_classes, shares = len(table.components), len(self.classes_), weights / weights.sum()
 
-        def objective(coef: Array) -> Derivatives:
-            at = likelihood.evaluate(coef[: len(columns)] @ columns, coef[len(columns) :])
-            if not np.isfinite(at.loss):
-                return Derivatives(np.inf, coef, coef)
-            pull = np.append(columns @ at.residuals, at.pull)
-            information = likelihood.information(at, columns)
-            return Derivatives(at.loss / total, pull / total, information / total)
+        def part(rows: slice) -> Objective:
+            columns = np.ascontiguousarray(table.components[:, rows])
+            likelihood = self._likelihood(y[rows], shares[rows], n_classes)
 
-        start = np.append(np.zeros(len(columns)), likelihood.null_intercepts())
-        coef = minimise(objective, start, np.full(len(start), NEGLIGIBLE))
+            def objective(coef: Array) -> Derivatives:
+                at = likelihood.evaluate(coef[:size] @ columns, coef[size:])
+                if not np.isfinite(at.loss):
+                    return Derivatives(np.inf, coef, coef)
+                pull = np.append(columns @ at.residuals, at.pull)
+                return Derivatives(at.loss, pull, likelihood.information(at, columns))
+
+            return objective
+
+        # A row for each class, with its whole weight, has the same intercepts.
+        classes = self._likelihood(np.arange(n_classes), np.bincount(y, weights))
+        start = np.append(np.zeros(size), classes.null_intercepts())
+        coef = minimise(summed(part, len(y)), start, np.full(len(start), NEGLIGIBLE))
         self.coef_, self.intercept_ = table.line(coef)
 
     def influence(

@@ -19,6 +19,7 @@ from benchzoo_models.estimators.solvers.spectrum import principal_axes
 NEGLIGIBLE = 1e-9
 """A ridge too small to move an estimate that exists, which keeps the others finite."""
 _MAX_STEPS = 200
+_BLOCK = 4096
 
 
 class Derivatives(NamedTuple):
@@ -26,6 +27,17 @@ class Derivatives(NamedTuple):
     pull: Array
     """Minus the gradient."""
     information: Array
+
+
+Objective = Callable[[Array], Derivatives]
+
+
+def summed(part: Callable[[slice], Objective], n_rows: int) -> Objective:
+    """The sum of each block of rows' part of the mean. A block's arrays stay in the cache."""
+    parts = [part(slice(first, first + _BLOCK)) for first in range(0, n_rows, _BLOCK)]
+    if len(parts) == 1:
+        return parts[0]
+    return lambda coef: Derivatives(*map(sum, zip(*(each(coef) for each in parts), strict=True)))
 
 
 class Whitened:
@@ -78,7 +90,7 @@ def all_weights(X: Array, sample_weight: ArrayLike | None) -> Array:
     return weights
 
 
-def minimise(objective: Callable[[Array], Derivatives], start: Array, ridge: Array) -> Array:
+def minimise(objective: Objective, start: Array, ridge: Array) -> Array:
     """A local minimum of `loss + Σ ridge · b²/2`. An infinite loss marks what is not allowed."""
     coef, point, previous = start, objective(start), np.inf
     for _ in range(_MAX_STEPS):
