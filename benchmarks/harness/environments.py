@@ -17,6 +17,7 @@ REQUIREMENTS = {
         "pandas",
         "scikit-learn",
     ),
+    "sksurv": ("scikit-survival==0.28.0",),
     "autogluon": ("autogluon.tabular[lightgbm,catboost,xgboost,fastai]==1.6.3", "torch==2.13.0"),
 }
 

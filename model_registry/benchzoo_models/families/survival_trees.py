@@ -141,7 +141,7 @@ MODELS = [
         inputs="ordinal",
         candidates=4,
         headroom=0.06,
-        cost=3,
+        cost=2,
         reference="Therneau, Grambsch and Fleming (1990). Martingale-based residuals for survival "
         "models. Biometrika 77, 147–160.",
     ),
@@ -159,7 +159,7 @@ MODELS = [
         label="Extremely randomised survival trees",
         survival=Lazy(".survival.forests:SurvivalExtraTrees"),
         **_forest(1.5, 0.6, most_tried=150),
-        cost=35,
+        cost=30,
         promising=True,
         reference="Geurts, Ernst and Wehenkel (2006). Extremely randomized trees. "
         f"Machine Learning 63, 3–42.\n{_HOTHORN}",
@@ -170,7 +170,7 @@ MODELS = [
         survival=Lazy(".survival.forests:ObliqueSurvivalForest"),
         # A node's work grows with the square of its columns.
         **_forest(1.15, 0.65, most_tried=16),
-        cost=60,
+        cost=45,
         promising=True,
         reference="Jaeger, Welden, Lenoir, Speiser, Segar, Pandey and Pajewski (2023). Accelerated "
         "and interpretable oblique random survival forests. Journal of Computational and "
@@ -190,7 +190,7 @@ MODELS = [
         **_BOOSTING,
         simplest=("max_depth", "n_trees"),
         inputs="ordinal",
-        cost=30,
+        cost=25,
         promising=True,
         reference="Ridgeway (1999). The state of boosting. Computing Science and Statistics 31, "
         "172–181.",
@@ -208,7 +208,7 @@ MODELS = [
         defaults=_usual_xgboost,
         portfolio=_other_boosting,
         **_BOOSTING,
-        cost=70,
+        cost=60,
         promising=False,
     ),
     variant_of(
@@ -223,7 +223,7 @@ MODELS = [
         defaults=lambda shape: _usual_xgboost(shape) | {"link": "odds"},
         portfolio=lambda shape: [{"link": "hazard"}, *_other_boosting(shape), {"link": "normal"}],
         **_BOOSTING,
-        cost=90,
+        cost=65,
         promising=False,
         reference="Barnwal, Cho and Hocking (2022). Survival regression with accelerated failure "
         "time model in XGBoost. Journal of Computational and Graphical Statistics 31, 1292–1302.",

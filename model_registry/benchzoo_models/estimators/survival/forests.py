@@ -16,7 +16,7 @@ from benchzoo_models.estimators.survival.life_table import Intervals, life_table
 from benchzoo_models.estimators.survival.oblique import ObliqueGrower, oblique_leaves
 from benchzoo_models.estimators.survival.staged import StagedSurvival, given_weights
 from benchzoo_models.estimators.trees.bins import MAX_BINS, shared_bins
-from benchzoo_models.estimators.trees.ensemble import batches
+from benchzoo_models.estimators.trees.ensemble import Ensemble, batches
 from benchzoo_models.estimators.trees.forests import Forest
 from benchzoo_models.estimators.trees.grower import Grower
 from benchzoo_models.estimators.trees.growth import RANDOM, Growth, Tree
@@ -46,17 +46,18 @@ class _PooledLeaves(StagedSurvival):
         grown = self._trees(X, log_rank_scores(observed, table), given_weights(observed))
         self.trees_, self.members_ = pack_members(grown, self.intervals_.cells(observed))
 
-    def _counts(self, X: Array, levels: Sequence[float]) -> Array:
-        leaves = self._leaves(X)
-        return pooled_counts(self.trees_, self.members_, leaves, levels, self.intervals_.n_cells)
-
     def _leaves(self, X: Array) -> Array:
         return self.trees_.leaves(X)
 
+    def _pooled(
+        self, trees: Ensemble, leaves: Array, times: Array, levels: Sequence[float]
+    ) -> Array:
+        counts = pooled_counts(trees, self.members_, leaves, levels, self.intervals_.n_cells)
+        return self.intervals_.kaplan_meier(counts, times, self.contrast)
+
     def _curves(self, X: Array, times: Array, levels: Sequence[float]) -> Array:
-        counts = (self._counts(rows, levels) for rows in batches(X))
-        curves = [self.intervals_.kaplan_meier(each, times, self.contrast) for each in counts]
-        return np.concatenate(curves, axis=1)
+        parts = (self._leaves(rows) for rows in batches(X))
+        return np.hstack([self._pooled(self.trees_, leaves, times, levels) for leaves in parts])
 
     def _survival(self, X: Array, times: Array) -> Array:
         return self._curves(X, times, [getattr(self, self.path)])[0]
@@ -94,10 +95,11 @@ class SurvivalTree(_PooledLeaves):
         self.gains_ = tree.gains / ((weights @ scores**2).sum() or 1.0)
         yield tree, weights
 
-    def _counts(self, X: Array, levels: Sequence[float]) -> Array:
+    def _curves(self, X: Array, times: Array, levels: Sequence[float]) -> Array:
         tree = self.trees_._replace(nodes=self.trees_.nodes.copy())
         rate_splits(tree.nodes, self.gains_, np.array(levels, dtype=np.float64))
-        return pooled_counts(tree, self.members_, self._leaves(X), levels, self.intervals_.n_cells)
+        leaves, places = np.unique(self._leaves(X)[0], return_inverse=True)
+        return self._pooled(tree, leaves[None], times, levels).take(places, axis=1)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -147,10 +149,11 @@ class ObliqueSurvivalForest(SurvivalForest):
 
     A node splits on a linear combination of `max_features` standardised columns, at the best of
     five random thresholds. The paper finds the combination by one Newton step of Cox's model. Here
-    it is the ridge regression of the scores, which resembles that step, with a `penalty` that
-    counts as so many rows. The other parameters are those of `SurvivalForest`.
+    it is a ridge regression, which resembles that step, of the score that the columns explain
+    better. Its `penalty` counts as so many rows. The rest is as in `SurvivalForest`.
     """
 
+    max_features: int | float = 4
     min_leaf: int = 4
     subsample: float = 0.65
     penalty: float = 10.0
