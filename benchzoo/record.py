@@ -22,6 +22,8 @@ IMPORTANCE_COLUMNS = ["model", "variable", *STATISTICS, "relevant", "coefficient
 _TERM = ["variable", "term", "class", "coefficient", "standardised"]
 COEFFICIENT_COLUMNS, PATH_COLUMNS = ["model", *_TERM, "pairs"], ["penalty", "chosen", *_TERM]
 DEPENDENCE_COLUMNS = ["model", "variable", "value", "level", "class", "prediction"]
+RATIO_COLUMNS = ["model", "variable", "term", "reference", "measure", "ratio", "low", "high"]
+RATIO_COLUMNS += ["sd", "intervals"]
 REDUCED = "reduced"
 """What `--model` calls the model of `--reduce`."""
 
@@ -165,6 +167,7 @@ class Explanations:
     coefficients: pd.DataFrame = field(default_factory=lambda: _empty(COEFFICIENT_COLUMNS))
     penalty_path: pd.DataFrame = field(default_factory=lambda: _empty(PATH_COLUMNS))
     dependence: pd.DataFrame = field(default_factory=lambda: _empty(DEPENDENCE_COLUMNS))
+    ratios: pd.DataFrame = field(default_factory=lambda: _empty(RATIO_COLUMNS))
 
 
 @dataclass(frozen=True)
@@ -228,7 +231,9 @@ class Record:
 
     def holdout_score(self, model: ModelRecord, metric: Metric) -> float:
         """At the model's own cut-off, if the metric takes one."""
-        return float(metric.score(self.task.target.take(self.plan.holdout), model.held_out(metric)))
+        assert self.plan.holdout is not None
+        target = self.task.assessed(self.plan.holdout, self.plan.development)
+        return float(metric.score(target, model.held_out(metric)))
 
     def reduced(self) -> "Record":
         """As if the reduced model, which comes last, had been compared on its variables alone."""

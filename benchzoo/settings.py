@@ -18,7 +18,20 @@ from benchzoo.common.presets import PRESETS, Preset
 from benchzoo.errors import InputError
 
 RULES = ("iqr", "overlap", "ttest")
-_EXCLUSIVE = ("time", "folds_file"), ("time", "group"), ("folds_file", "folds"), ("holdout", "test")
+TASKS = ("regression", "classification", "ordinal", "count", "survival")
+MOST_TIMES = 12
+_IMPLIED_TASKS = {"levels": "ordinal", "exposure": "count", "event": "survival"}
+_EXCLUSIVE = {
+    ("time", "folds_file"): "",
+    ("time", "group"): "; for several series use --panel",
+    ("folds_file", "folds"): "",
+    ("holdout", "test"): "",
+    ("time", "event"): "; the follow-up time is the --target, and later patients go in --test",
+    ("exposure", "lead"): ", as a later row's exposure is not known",
+    ("exposure", "lags"): "; add the earlier rates as columns of your own",
+    ("event", "threshold"): "; the report shows the net benefit at every cut-off",
+    ("levels", "positive"): "",
+}
 
 
 def flag(name: str) -> str:
@@ -81,6 +94,16 @@ def _names(value: Any) -> tuple[str, ...]:
     return tuple(n.strip() for text in _texts(value) for n in text.split(",") if n.strip())
 
 
+def _times(value: Any) -> tuple[float, ...]:
+    try:
+        times = tuple(dict.fromkeys(map(float, _names(value))))
+    except ValueError:
+        times = ()
+    if not 0 < len(times) <= MOST_TIMES or not all(0 < time < float("inf") for time in times):
+        raise ValueError(f"up to {MOST_TIMES} times above 0 in the target's units, such as 365,730")
+    return times
+
+
 def _feature_sets(value: Any) -> dict[str, tuple[str, ...]]:
     if isinstance(value, Mapping):
         return {str(name): _texts(patterns) for name, patterns in value.items()}
@@ -133,18 +156,34 @@ class Settings:
     _: KW_ONLY
     task: str | None = _outcome(
         "TASK",
-        "regression or classification (default: inferred)",
-        _one_of("regression", "classification"),
+        "regression, classification, ordinal, count or survival (default: inferred)",
+        _one_of(*TASKS),
     )
+    levels: Sequence[str] = _outcome(
+        "A,B,C", "the levels of an ordinal target, the lowest first", _texts, ()
+    )
+    exposure: str | None = _outcome("COLUMN", "the time or size over which each count was made")
+    event: Any = _outcome(
+        "COLUMN",
+        "for survival: whether the time in --target ended in the event; one for each target",
+        _texts,
+        (),
+    )
+    at: Any = _outcome(
+        "T,...", "the times at which risk is reported (default: the median time)", _times, ()
+    )
+    weights: str | None = _outcome("COLUMN", "case weights, for both fits and scores")
     positive: Any = _outcome(
         "LABEL",
-        "the positive one of two classes (default: one such as case, dead or yes; "
-        "otherwise the last in sorted order)",
+        "the positive one of two classes, or the value of --event for an event (default: one such "
+        "as case, dead or yes; of other classes, the last in sorted order)",
     )
     metric: Any = _outcome(
         "NAME",
         "rmse, mae, r2, correlation, brier, roc_auc, average_precision, log_loss, accuracy, "
-        "balanced_accuracy, f1, kappa or mcc (default: rmse or brier)",
+        "balanced_accuracy, f1, kappa, mcc, rps, weighted_kappa, poisson_deviance, "
+        "integrated_brier, c_index or uno_c (default: rmse, brier, rps, poisson_deviance or "
+        "integrated_brier)",
         _path_or_object,
     )
     threshold: float | str | None = _outcome(
@@ -302,9 +341,14 @@ class Settings:
         rolling = {o.name for o in fields(self) if o.metadata["group"] == "rolling origin"}
         if (orphans := sorted(given & rolling)) and not self.time:
             raise InputError(f"{flag(orphans[0])} needs --time")
-        for first, other in _EXCLUSIVE:
+        for name, task in _IMPLIED_TASKS.items():
+            if name in given and task != self.implied_task:
+                raise InputError(f"{flag(name)} is for --task {task}, not {self.implied_task}")
+        if not self.event and (self.task == "survival" or self.at):
+            option = "--at" if self.at else "--task survival"
+            raise InputError(f"{option} needs --event: the column that tells events from censoring")
+        for (first, other), hint in _EXCLUSIVE.items():
             if {first, other} <= given:
-                hint = "; for several series use --panel" if other == "group" else ""
                 raise InputError(f"{flag(first)} and {flag(other)} cannot be combined{hint}")
 
     def changed(self) -> dict[str, Any]:
@@ -327,6 +371,11 @@ class Settings:
             if name not in ("jobs", "scheduler", "out", "overwrite"):
                 options[name] = value
         return options
+
+    @property
+    def implied_task(self) -> str | None:
+        implied = (task for name, task in _IMPLIED_TASKS.items() if getattr(self, name))
+        return self.task or next(implied, None)
 
     @property
     def effort(self) -> Preset:

@@ -3,18 +3,21 @@
 from itertools import groupby
 from pathlib import Path
 
-from benchzoo_models import Model, Shape
+from benchzoo_models import Model
 from benchzoo_models.caret import NEAREST
 from benchzoo_models.families import catalogue
+from benchzoo_models.model import ESTIMATOR_FIELDS, example_shape
 
 PAGE = Path(__file__).with_name("models.md")
-SHAPES = {"regression": Shape(1000, 10), "classification": Shape(1000, 10, classes=2)}
+SHAPES = {task: example_shape(task, 1000, 10) for task in ESTIMATOR_FIELDS}
+LETTERS = dict(zip(ESTIMATOR_FIELDS, "RCONS", strict=True))
 EXTRAS = ("cubist", "tabpfn", "tabicl")
 HEAD = """\
 # Models
 
-The base install has {n_regressors} regression models and {n_classifiers} classifiers, listed in the
-[catalogue](#catalogue). `docs/make_models.py` generates this page.
+The base install has {regression} regression models, {classification} classifiers, {ordinal} ordinal models, {count} models of counts
+and {survival} survival models, listed in the [catalogue](#catalogue). Every classifier also runs on ordered
+levels, and every regressor on counts. `docs/make_models.py` generates this page.
 
 ## Choosing models
 
@@ -76,6 +79,7 @@ parameter or a range that a scikit-learn estimator does not take. It fits nothin
 |---|---|
 | `name` | letters, digits and `_ . + -` |
 | `regressor`, `classifier` | one or both: an estimator, or `benchzoo_models.Lazy("module:Class", **arguments)`, which is imported when first used |
+| `ordinal`, `count`, `survival` | an estimator for [levels or counts](levels-and-counts.md#your-own-model), or for [survival](survival.md#your-own-model) |
 | `space` | parameter → Optuna distribution. Values must be numbers, text, booleans or `None` |
 | `defaults` | the first candidate. Parameters left out keep the estimator's own value |
 | `path` | `Path(parameter, values, predict)`, when one fit gives many values. List them simplest first. `predict(estimator, X, y, X_new, values)` returns one array per value, for any subsequence; by default it is the estimator's `predict_path` |
@@ -93,8 +97,8 @@ parameter or a range that a scikit-learn estimator does not take. It fits nothin
 | `label`, `reference` | its description and sources. Give one source per line, each starting `Authors (year).` |
 
 `space`, `defaults`, `portfolio`, `headroom`, `cost` and a path's values may be functions of a
-`Shape`, which has the `rows` of the smallest training set, the encoded `columns` and the `classes`
-(0 for regression).
+`Shape`, which has the `rows` of the smallest training set, the encoded `columns`, the `classes`
+(0 where there are none) and the `task` of the estimator that is fitted.
 
 A package adds models to the default registry through an entry point. It names a `Model`, a list of
 them, or a function that returns either:
@@ -172,11 +176,14 @@ refused, and the message names the nearest model.
 | `mars`, `bagged_mars`, `fda` | knots lie at about 100 quantiles (40 when bagged), and the forward pass stops at a gain in R² of 0.0001, where earth stops at 0.001. A new row follows the terms only until its leverage is 1, and a prediction leaves the target's range by at most a tenth of it. A member of `bagged_mars` draws at most 10,000 rows |
 | `gam`, `boosted_splines`, `projection_pursuit` | curves level off beyond the training rows: for the first two, half of the column's range beyond |
 | `nnet` and its ensembles | tanh units, a standardised target and no decay on the biases. The number of iterations is tuned |
+| Cox models | a row of weight 3 counts as three tied rows in Efron's method, which differs a little from R's weighted `coxph` |
+| `weibull`, `lognormal`, `loglogistic`, `royston_parmar` | an event at time 0 is put at half of the first positive time |
+| `hurdle`, `zero_inflated` | both parts have a light ridge. Its size is tuned, and so is the choice between Poisson and negative binomial counts |
 | `mlp` | two or three hidden layers. caret's `mlp` and `mlpWeightDecay` have one, which is `nnet` here |
 
 ## Catalogue
 
-Tasks are regression (R) and classification (C). The path, in bold, is a parameter whose values all
+Tasks are regression (R), classification (C), ordered levels (O), counts (N) and survival (S). The path, in bold, is a parameter whose values all
 come from one fit. Rows are training rows, and columns are counted after encoding. A caret name that
 is also the model's own is not repeated. `cubist` is under the GPL, and needs
 `pip install 'benchzoo[cubist]'`.
@@ -198,7 +205,7 @@ def _tuned(model: Model) -> str:
     spaces = {task: model.space_for(SHAPES[task]) for task in model.tasks}
     parts = [f"**`{model.path.parameter}`**"] if model.path else []
     for name in dict.fromkeys(name for space in spaces.values() for name in space):
-        tasks = [task[0].upper() for task, space in spaces.items() if name in space]
+        tasks = [LETTERS[task] for task, space in spaces.items() if name in space]
         parts.append(f"`{name}`" + (f" ({tasks[0]})" if len(tasks) < len(spaces) else ""))
     return ", ".join(parts)
 
@@ -226,7 +233,7 @@ def _family(name: str, models: list[Model]) -> list[str]:
     lines.append("|---" * 6 + "|")
     sources: dict[str, list[str]] = {}
     for model in models:
-        tasks = " ".join(task[0].upper() for task in model.tasks)
+        tasks = " ".join(LETTERS[task] for task in model.tasks)
         aliases = _names(list(model.aliases))
         cells = model.description, tasks, _tuned(model), _limits(model), aliases
         lines.append(f"| {_names(model.names)} | {' | '.join(cells)} |")
@@ -238,8 +245,7 @@ def _family(name: str, models: list[Model]) -> list[str]:
 def page() -> str:
     models = catalogue()
     tasks = [task for model in models if model.name not in EXTRAS for task in model.tasks]
-    counts = {"n_regressors": "regression", "n_classifiers": "classification"}
-    lines = [HEAD.format(**{field: tasks.count(task) for field, task in counts.items()})]
+    lines = [HEAD.format(**{task: tasks.count(task) for task in ESTIMATOR_FIELDS})]
     for name, members in groupby(models, lambda model: model.family):
         lines += _family(name, list(members))
     lines += ["## caret methods without a counterpart\n", "| caret | nearest model |", "|---|---|"]

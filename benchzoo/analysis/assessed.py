@@ -36,6 +36,13 @@ class Scored:
         parts = self.predictions[rows], self.calls[rows]
         return Scored(self.rows[rows], self.target.take(rows), *parts)
 
+    def within(self, rows: Any) -> "Scored":
+        """A subgroup may have been followed for another time, so it has its own censoring."""
+        own = self.take(rows)
+        return (
+            replace(own, target=own.target.censored_as()) if len(own.rows) < len(self.rows) else own
+        )
+
     def taken_by(self, metric: Metric) -> Array:
         return self.calls if metric.uses_cut_off else self.predictions
 
@@ -61,7 +68,7 @@ class Assessed:
 
     @property
     def sample(self) -> Sample:
-        return Sample(self.units, self.noun, self.outcome.minority(self.once.target))
+        return Sample.of(self.outcome, self.once.target, self.units, self.noun)
 
     def within(self, mask: Array, as_rows: bool = False) -> Self:
         """`mask` is over the Task's rows. `as_rows` takes them to be independent of each other."""
@@ -69,16 +76,11 @@ class Assessed:
         units = np.flatnonzero(own) if as_rows else self.units[own]
         return replace(
             self,
-            once=self.once.take(own),
-            pooled=self.pooled.take(mask[self.pooled.rows]),
+            once=self.once.within(own),
+            pooled=self.pooled.within(mask[self.pooled.rows]),
             units=np.unique(units, return_inverse=True)[1],
             noun="rows" if as_rows else self.noun,
         )
-
-
-def _scored(task: Task, outcome: Outcome, rows: Array, predictions: Array) -> Scored:
-    calls = outcome.proxy(Target(outcome.decide(predictions)))
-    return Scored(rows, task.target.take(rows), predictions, calls)
 
 
 def _units(task: Task, plan: Resampling, own: Scored) -> tuple[Array, str, str]:
@@ -94,10 +96,10 @@ def _units(task: Task, plan: Resampling, own: Scored) -> tuple[Array, str, str]:
 
 def resampled(record: Record, model: ModelRecord) -> Assessed:
     task, plan, predictions = record.task, record.plan, model.predictions
-    if model.name == "baseline":  # It differs between folds, which would pass for negative skill.
-        predictions = np.broadcast_to(predictions.mean(axis=0), predictions.shape)
-    outcome = record.outcome_of(model)
-    pooled = _scored(task, outcome, plan.tested_rows(len(model.scores)), predictions)
+    outcome, rows = record.outcome_of(model), plan.tested_rows(len(model.scores))
+    target = task.target.take(rows)
+    predictions = target.levelled(predictions) if model.name == "baseline" else predictions
+    pooled = Scored(rows, target, predictions, outcome.calls(predictions))
     if model.cut_offs is not None:
         pooled = replace(pooled, calls=plan.called(predictions, model.cut_offs))
     once = pooled.take(latest_positions(plan, len(model.scores)))
@@ -108,7 +110,10 @@ def on_holdout(
     task: Task, plan: Resampling, name: str, outcome: Outcome, predictions: Array
 ) -> Assessed:
     assert plan.holdout is not None
-    once = _scored(task, outcome, plan.holdout, predictions)
+    target = task.assessed(
+        plan.holdout, plan.development if len(plan.development) else plan.holdout
+    )
+    once = Scored(plan.holdout, target, predictions, outcome.calls(predictions))
     return Assessed(name, HOLDOUT, outcome, once, once, *_units(task, plan, once))
 
 

@@ -30,6 +30,7 @@ class Analysis:
         self.coefficients = explanations.coefficients
         self.penalty_path = explanations.penalty_path
         self.dependence = explanations.dependence
+        self.ratios = explanations.ratios
 
     @cached_property
     def importances(self) -> pd.DataFrame:
@@ -38,7 +39,7 @@ class Analysis:
     @cached_property
     def directions(self) -> dict[str, str]:
         """By variable, how the prediction goes as it rises."""
-        return directions(self.dependence, len(self.record.task.outcome.output_labels) > 1)
+        return directions(self.dependence, len(self.record.task.outcome.summary_labels) > 1)
 
     @property
     def task(self) -> str:

@@ -19,7 +19,7 @@ class CutOffs:
     """Its methods take the predictions of the plan's first whole repeats, end to end."""
 
     def __init__(self, task: Task, plan: Resampling) -> None:
-        self.outcome, self.target, self.plan = task.outcome, task.target, plan
+        self.task, self.outcome, self.target, self.plan = task, task.outcome, task.target, plan
         self.bounds = plan.bounds()
 
     @cached_property
@@ -49,7 +49,10 @@ class CutOffs:
         """Of each resample."""
         scored, bounds = self.as_scored(predictions, metric), self.bounds
         parts = (slice(*ends) for ends in pairwise(bounds[bounds <= len(predictions)]))
-        return np.array([metric.score(self.target.take(self.rows[p]), scored[p]) for p in parts])
+        pairs = zip(parts, self.plan.splits, strict=False)
+        return np.array(
+            [metric.score(self.task.assessed(own.test, own.train), scored[p]) for p, own in pairs]
+        )
 
     def given_to(self, model: ModelRecord) -> ModelRecord:
         """With each resample's cut-off, and the one from all of them that new rows get."""

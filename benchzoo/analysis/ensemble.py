@@ -52,8 +52,9 @@ def _cross_fitted(record: Record, members: list[ModelRecord]) -> tuple[Array, Ar
     blended, products = np.empty_like(members[0].predictions), []
     parts = [np.flatnonzero(part_of == number) for number in np.unique(part_of)]
     for part in parts:
-        errors = np.array([member.predictions[part] for member in members])
-        errors -= task.outcome.proxy(task.target.take(rows[part]))
+        target = task.target.take(rows[part])
+        errors = task.outcome.errors(target, np.array([m.predictions[part] for m in members]))
+        errors *= np.sqrt(target.row_weights / task.target.row_weights.mean())[:, None]
         products.append((flat := errors.reshape(len(members), -1)) @ flat.T)
     for index, part in enumerate(parts):
         later = [] if plan.is_rolling and index else products[index + 1 :]

@@ -17,6 +17,7 @@ from benchzoo.analysis.uncertainty import Draws, Sample
 from benchzoo.common.arrays import Array
 from benchzoo.common.hashing import random_stream
 from benchzoo.metrics.metric import Metric
+from benchzoo.outcomes.target import Target
 from benchzoo.record import EnsembleEstimate, Estimate, Gain, ModelRecord, Record
 from benchzoo.resampling.bootstrap import draw_counts, units_of
 from benchzoo.resampling.plan import Resampling
@@ -42,17 +43,17 @@ def bootstrap(
     units = units_of(task, plan, rows, task.outcome.row_loss(target, predictions))
     draws = 200 if metric.slow else int(np.clip(2e7 // predictions.size, 100, 1000))
     counts = draw_counts(units, draws, random_stream(seed, "estimate"))
-    return counts, Sample(units, unit_noun(task), task.outcome.minority(target))
+    return counts, Sample.of(task.outcome, target, units, unit_noun(task))
 
 
 def unit_noun(task: Task) -> str:
     return "stretches of time" if task.history else "rows" if task.groups is None else "groups"
 
 
-def levelled(name: str, predictions: Array, metric: Metric) -> Array:
+def levelled(name: str, predictions: Array, metric: Metric, target: Target) -> Array:
     """The baseline differs between folds, which a pooled AUC would take for skill or its lack."""
     if (metric.has_chance_level or metric.ranks_only) and name == "baseline":
-        return np.broadcast_to(predictions.mean(axis=0), predictions.shape)
+        return target.levelled(predictions)
     return predictions
 
 
@@ -166,14 +167,14 @@ class Estimator:
 
     def pooled(self, model: ModelRecord) -> float:
         target = self.task.target.take(self.plan.tested_rows(len(model.scores)))
-        predictions = levelled(model.name, self.record.as_scored(model, self.metric), self.metric)
-        return float(self.metric.score(target, predictions))
+        own = self.record.as_scored(model, self.metric)
+        return float(self.metric.score(target, levelled(model.name, own, self.metric, target)))
 
     def _holdout_draws(self, chosen: ModelRecord, others: list[ModelRecord]) -> Draws:
         metric, rows = self.metric, self.plan.holdout
         assert rows is not None and chosen.holdout is not None
         counts, sample = bootstrap(self.task, self.plan, metric, rows, chosen.holdout, self.seed)
-        target = self.task.target.take(rows)
+        target = self.task.assessed(rows, self.plan.development)
         losses = {
             model.name: metric.sign * metric.score(target, model.held_out(metric), counts)
             for model in (chosen, *others)
@@ -195,7 +196,7 @@ class Estimator:
 
     def _own(self, model: ModelRecord) -> Array:
         own = self.record.as_scored(model, self.metric)[: len(self.rows)]
-        return levelled(model.name, own, self.metric)
+        return levelled(model.name, own, self.metric, self._target)
 
     def _as_scored(self, rivals: Iterable[Array]) -> list[Array]:
         cut_offs = CutOffs(self.task, self.plan)

@@ -64,15 +64,18 @@ def _standard_scores(record: Record, models: Sequence[ModelRecord]) -> dict[str,
     """Means over resamples; R² is pooled over each repeat, as a small fold's is mostly noise."""
     plan, bounds = record.plan, record.plan.bounds()
     target = record.task.target.take(plan.tested_rows(len(plan.splits)))
-    columns = {}
+    columns, assessed = {}, [record.task.assessed(own.test, own.train) for own in plan.splits]
     for metric in record.task.outcome.metrics():
-        edges = bounds[[0, *plan.repeat_ends]] if metric.name == "r2" else bounds
+        edges, targets = bounds, assessed
+        if metric.name == "r2":
+            edges = bounds[[0, *plan.repeat_ends]]
+            targets = [target.take(slice(*ends)) for ends in pairwise(edges)]
         scores = np.full((len(models), len(edges) - 1), np.nan)
         scored = [record.as_scored(model, metric) for model in models]
         for part, (start, stop) in enumerate(pairwise(edges)):
             if have := [i for i, model in enumerate(models) if len(model.predictions) >= stop]:
                 predictions = np.array([scored[i][start:stop] for i in have])
-                scores[have, part] = metric.score(target.take(slice(start, stop)), predictions)
+                scores[have, part] = metric.score(targets[part], predictions)
         columns[metric.name] = np.array([metric.mean(row) for row in scores])
     return columns
 
@@ -108,7 +111,7 @@ def _with_holdout(record: Record) -> list[ModelRecord]:
 
 
 def _observed(task: Task, rows: Array) -> dict[str, Array]:
-    return {"row": task.rows[rows], "observed": task.outcome.decode(task.target.values[rows])}
+    return {"row": task.rows[rows]} | task.outcome.observed(task.target.take(rows))
 
 
 def holdout_predictions(record: Record, rows: Array) -> pd.DataFrame:

@@ -21,7 +21,7 @@ def miscalibration(own: Assessed, seed: int, rows: str) -> list[Note]:
         name, _, label = name.partition(":")
         by_class.setdefault(label, {})[name] = tuple(numbers)
     faults = [
-        f"{f'for {label}, ' * bool(label)}{fault}"
+        f"{f'{own.outcome.measured_for} {label}, ' * bool(label)}{fault}"
         for label, found in by_class.items()
         for fault in _faults(own, found, strictness=1 + 0.3 * (len(by_class) > 1))
     ]

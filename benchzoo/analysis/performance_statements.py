@@ -14,6 +14,7 @@ from benchzoo.analysis.validation import ValidationAnalysis
 from benchzoo.common.notes import caveat
 from benchzoo.common.text import counted, figure, listed
 from benchzoo.metrics.decisions import RATE_LABELS
+from benchzoo.outcomes.outcome import Outcome
 from benchzoo.record import REDUCED
 
 ROWS = {RESAMPLED: "the resampled rows", HOLDOUT: "the held-out rows"}
@@ -50,14 +51,13 @@ def rates(measures: pd.DataFrame, rows: str = "") -> str:
     )
 
 
-def discrimination_and_calibration(measures: pd.DataFrame, rows: str = "") -> str:
-    own, rows = _latest(measures, rows)
-    names = {"roc_auc": "the AUC", "r2": "R²", "calibration_slope": "the calibration slope"}
-    names["observed_expected"] = "observed ÷ expected"
+def discrimination_and_calibration(outcome: Outcome, measures: pd.DataFrame, rows: str = "") -> str:
+    (own, rows), names = _latest(measures, rows), outcome.leading_measures
     parts = [
         f"{label} is {with_interval(own.loc[n])}" for n, label in names.items() if n in own.index
     ]
-    ideal = " A well calibrated model has 1 for the last two." * ({*[*names][2:]} <= {*own.index})
+    is_calibrated = len(names) > 2 and {*[*names][2:]} <= {*own.index}
+    ideal = " A well calibrated model has 1 for the last two." * is_calibrated
     return f"On {rows}, {listed(parts)}.{ideal}" if parts else ""
 
 
@@ -71,11 +71,11 @@ def few_units(sides: Sequence[Assessed]) -> str:
     )
 
 
-def sample_size(found: Sufficiency) -> str:
+def sample_size(outcome: Outcome, found: Sufficiency) -> str:
     events, r2 = "", "an R²" if found.events is None else "a Nagelkerke R²"
     if found.events is not None:
         ratio = found.events / found.parameters
-        events = f", with {found.events:,} in the rarest class ({figure(ratio, 2)} a parameter)"
+        events = f", with {outcome.rarest_words(found.events)} ({figure(ratio, 2)} a parameter)"
     enough = (
         "which they reach"
         if found.rows >= found.minimum

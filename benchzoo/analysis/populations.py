@@ -22,7 +22,13 @@ def with_target(features: pd.DataFrame, outcome: Outcome, target: Target) -> pd.
     """The target first. Where it is a predictor too, that column is its earlier value."""
     observed = pd.Series(outcome.described(target.values), features.index)
     name = outcome.name + " (predicted)" * (outcome.name in features)
-    return pd.concat([observed.rename(name), features], axis=1)
+    beside = {outcome.companions[role]: 1.0 * own for role, own in outcome.beside(target).items()}
+    beside.pop(outcome.weights, None)  # The rows are described as they are, without weights.
+    if "event" in outcome.companions:
+        beside[f"event ({outcome.positive})"] = beside.pop(outcome.companions["event"])
+    return pd.concat(
+        [observed.rename(name), pd.DataFrame(beside, features.index), features], axis=1
+    )
 
 
 def of_holdout(task: Task, development: np.ndarray, holdout: np.ndarray | None) -> pd.DataFrame:

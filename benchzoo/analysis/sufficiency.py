@@ -7,7 +7,7 @@ import numpy as np
 
 from benchzoo.common.arrays import Array
 from benchzoo.io.schema import Schema
-from benchzoo.metrics.calibration import logistic_fit
+from benchzoo.metrics.calibration import glm_fit
 from benchzoo.preprocess.encoders import Dummies
 from benchzoo.preprocess.preparation import Preparation
 from benchzoo.preprocess.recipes import Rows
@@ -22,7 +22,7 @@ MOST_SEARCHED = 500
 class Sufficiency:
     rows: int
     events: int | None
-    """With classes, the rows of the rarest one."""
+    """The events or, with classes, the rows of the rarest one."""
     parameters: int
     """Those of a linear model of all predictors, without its intercept."""
     minimum: int
@@ -88,6 +88,4 @@ def _has_no_overlap(columns: Array, is_class: Array) -> bool:
 def _diverges(X: Array, is_class: Array) -> bool:
     vectors, sizes, _ = np.linalg.svd(np.column_stack([np.ones(len(X)), X]), full_matrices=False)
     design = vectors[:, sizes > 1e-8 * sizes[0]]
-    return bool(
-        np.abs(design @ logistic_fit(design, 1.0 * is_class, np.ones(len(X)))[1]).max() > 0.1
-    )
+    return bool(np.abs(design @ glm_fit(design, 1.0 * is_class, np.ones(len(X)))[1]).max() > 0.1)

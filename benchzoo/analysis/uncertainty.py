@@ -8,10 +8,12 @@ from scipy.special import ndtri, stdtrit
 
 from benchzoo.common.arrays import Array
 from benchzoo.metrics.metric import Metric
+from benchzoo.outcomes.outcome import Outcome
+from benchzoo.outcomes.target import Target
+from benchzoo.outcomes.weights import kish
 from benchzoo.record import Gain
+from benchzoo.resampling.bootstrap import LEVEL
 
-LEVEL = 0.95
-"""Of every interval here. A baseline is beaten when the gain's interval lies above zero."""
 NORMAL = float(ndtri((1 + LEVEL) / 2))
 FEWEST_UNITS = 5
 
@@ -25,7 +27,13 @@ class Sample:
     noun: str
     """What a unit is, in the plural."""
     minority: Array | None
-    """With classes, a mask of the rows outside the commonest one."""
+    """See `Outcome.minority`."""
+    rare_rows: str = Outcome.rare_rows
+    weights: Array | None = None
+
+    @classmethod
+    def of(cls, outcome: Outcome, target: Target, units: Array, noun: str) -> "Sample":
+        return cls(units, noun, outcome.minority(target), outcome.rare_rows, target.weights)
 
     @property
     def events(self) -> float:
@@ -38,7 +46,7 @@ class Sample:
             return f"too few {self.noun} to test ({count}, and {FEWEST_UNITS} are needed)"
         if self.events < FEWEST_UNITS:
             return (
-                f"too few {self.noun} outside the commonest class to test "
+                f"too few {self.noun} {self.rare_rows} to test "
                 f"({self.events}, and {FEWEST_UNITS} are needed)"
             )
         return ""
@@ -46,8 +54,10 @@ class Sample:
     @property
     def quantile(self) -> float:
         """Student's, for Kish's effective number of units, or the rarer classes' if fewer."""
-        sizes = np.bincount(self.units)
-        effective = min(sizes.sum() ** 2 / (sizes @ sizes), self.events)
+        effective = min(kish(np.bincount(self.units, self.weights)), self.events)
+        if self.weights is not None and self.minority is not None and self.minority.any():
+            own = np.bincount(self.units, self.weights * self.minority)
+            effective = min(effective, kish(own))
         return float(stdtrit(max(effective - 1, 1), (1 + LEVEL) / 2))
 
 

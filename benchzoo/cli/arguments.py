@@ -7,7 +7,7 @@ from importlib.metadata import distributions
 from typing import Any, NoReturn
 
 from benchzoo.errors import InputError
-from benchzoo.settings import RULES, Settings, flag, help_of
+from benchzoo.settings import RULES, TASKS, Settings, flag, help_of
 
 READING = ("sheet", "encoding", "separator", "decimal", "date_format", "missing", "below_limit")
 
@@ -54,7 +54,7 @@ def parser() -> argparse.ArgumentParser:
         _add(groups[option.metadata["group"]], option)
 
     models = command("models", "list the models")
-    models.add_argument("--task", choices=("regression", "classification"), type=str.lower)
+    models.add_argument("--task", choices=TASKS, type=str.lower)
     models.add_argument("--family", metavar="NAME")
     models.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 

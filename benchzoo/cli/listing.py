@@ -5,16 +5,17 @@ import json
 from benchzoo.cli.terminal import print_table, say
 from benchzoo.errors import InputError
 from benchzoo.fitting.registries import load_registry
-from benchzoo_models import Model, Shape
+from benchzoo_models import Model
+from benchzoo_models.model import example_shape
 
 
 def _row(model: Model) -> list[str]:
-    task = "both" if len(model.tasks) > 1 else model.tasks[0]
+    task = "both" if model.tasks == ("regression", "classification") else ", ".join(model.tasks)
     return [model.name, model.family, task, model.description, ", ".join(model.aliases)]
 
 
 def _entry(model: Model) -> dict[str, object]:
-    shapes = [Shape(1000, 20, 0 if task == "regression" else 2) for task in model.tasks]
+    shapes = [example_shape(task, 1000, 20) for task in model.tasks]
     names = dict.fromkeys(name for shape in shapes for name in model.space_for(shape))
     return {
         "name": model.name,
@@ -35,7 +36,7 @@ def list_models(task: str | None, family: str | None, registry: str | None, as_j
         models = models.select(f"family:{family}") if family else models
     except ValueError as error:
         raise InputError(str(error)) from None
-    chosen = [model for model in models if task is None or task in model.tasks]
+    chosen = [model for model in models if task is None or model.does(task)]
     if as_json:
         for line in json.dumps([*map(_entry, chosen)], indent=2).splitlines():
             say(line)

@@ -108,7 +108,7 @@ def _print_study(study: Study) -> None:
         header = [*keys, "best", "metric", *(s.replace("against_", "its ") for s in shown)]
         print_table([*header, "beats baseline"], rows, range(len(keys) + 2, len(header)))
     outcomes = (comparison.record.task.outcome for comparison in study.comparisons.values())
-    for target, label in {o.name: o.positive for o in outcomes if o.positive is not None}.items():
+    for target, label in {o.name: o.positive for o in outcomes if o.cut_off is not None}.items():
         say(f"The positive class of {target!r} is {str(label)!r}.")
     for *name, reason in study.skipped.itertuples(index=False):
         say(f"Skipped {' / '.join(filter(None, name))}: {reason}")

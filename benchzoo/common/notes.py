@@ -7,6 +7,7 @@ from benchzoo.common.text import counted, listed
 
 # Reasons why good scores may be false or mislead, as a headline words them.
 DOUBTS = {
+    "censored": "the outcome looks like a censored time, for which these numbers would mislead",
     "leak": "a predictor may give the answer away",
     "test_overlap": "the test table overlaps the training table",
     "miscalibrated": "its predictions for the held-out rows are poorly calibrated",

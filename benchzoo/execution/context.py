@@ -34,7 +34,8 @@ class Context:
         self._scoring = Definition(problem.metric)
         self._scoring.pickled(problem.metric, "the metric")  # Refused now, not at the first fit.
         data, software = data_digest(problem.task), (versions(), own_code_digest())
-        self._digest = digest(data, self._scoring.digest, problem.seed, *software)
+        asked = problem.task.outcome.output_settings
+        self._digest = digest(data, self._scoring.digest, problem.seed, *software, asked)
         self._splits: dict[SplitName, tuple[str, int]] = {}
 
     @cached_property

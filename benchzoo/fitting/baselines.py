@@ -17,7 +17,8 @@ def _baseline(name: str, inputs: Inputs, regressor: str, classifier: str, label:
     return Model(name, regressor=first, classifier=second, **own)
 
 
-BASELINE = _baseline("baseline", "nothing", "Mean", "Shares", "Training mean, or class shares")
+BASELINE = _baseline("baseline", "nothing", "Mean", "Shares", "Training mean, shares or curve")
+BASELINE = replace(BASELINE, survival=Lazy("benchzoo.fitting.naive:KaplanMeier"))
 LAST_VALUE = _baseline("last_value", "last_value", "LastValue", "LastClass", "The last known value")
 SERIES_MEAN = _baseline("series_mean", "series", "SeriesMean", "SeriesShares", "Each series' mean")
 BASELINES = {model.name: model for model in (BASELINE, LAST_VALUE, SERIES_MEAN)}
@@ -33,7 +34,7 @@ def best_constant(outcome: Outcome, metric: Metric, target: Target) -> Params:
     On skewed noise, a model that finds the median would otherwise beat the mean's MAE.
     """
     constants = outcome.constants(target)
-    scores = [metric.score(target, np.tile(value, (len(target), 1))) for _, value in constants]
+    scores = [metric.score(target, target.constant(value)) for _, value in constants]
     losses = np.nan_to_num(metric.sign * np.array(scores), nan=np.inf)
     if metric.priors and np.ptp(losses[1:]):
         losses[0] = np.inf  # A fold's class shares may lie on either side of the cut-off.

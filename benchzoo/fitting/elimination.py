@@ -12,7 +12,8 @@ from benchzoo.fitting.jobs import Job
 from benchzoo.fitting.lines import linear_form
 from benchzoo.fitting.workflow import Fit, Training
 from benchzoo.io.schema import Schema
-from benchzoo.preprocess.preparation import associations
+from benchzoo.preprocess.preparation import associations, moments
+from benchzoo.resampling.bootstrap import drawn_rows
 
 ROWS, MOST_PROBED = 300, 100
 
@@ -61,15 +62,18 @@ def _reliance(fit: Fit, training: Training, owners: Array, variables: Array, see
     found, X = np.zeros((2, max(variables.max(), owners.max(initial=0)) + 2)), training.X
     if not len(owners):
         return found[:, variables]
-    np.maximum.at(found[1], owners, associations(X, training.outcome.proxy(training.target)))
+    target = training.target
+    np.maximum.at(found[1], owners, associations(X, training.outcome.proxy(target), target.weights))
     stream = random_stream(seed, "reliance")
-    own, *donors = (X[stream.integers(len(X), size=ROWS)] for _ in range(3))
+    own, *donors = (X[drawn_rows(target, ROWS, stream)] for _ in range(3))
     linear = linear_form(fit, own)
     probed = variables[np.argsort(-found[1, variables], kind="stable")]
     for variable in np.intersect1d(probed if linear else probed[:MOST_PROBED], owners):
         is_own = owners == variable
         if linear:
-            found[0, variable] = np.var(X[:, is_own] @ linear[0][is_own], axis=0).sum()
+            found[0, variable] = np.sum(
+                moments(X[:, is_own] @ linear.slopes[is_own], target.weights)[1] ** 2
+            )
         else:
             both = fit.predict_prepared(np.vstack([np.where(is_own, d, own) for d in donors]))
             found[0, variable] = np.mean((both[:ROWS] - both[ROWS:]) ** 2)

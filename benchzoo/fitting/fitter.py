@@ -10,6 +10,7 @@ from benchzoo.common.arrays import Array
 from benchzoo.common.hashing import derive_seed
 from benchzoo.fitting.problem import Problem
 from benchzoo.fitting.workflow import Fit, Training, Workflow
+from benchzoo.outcomes.target import Target, exposed
 from benchzoo.resampling.plan import SplitName
 from benchzoo_models.lazy import resolve
 from benchzoo_models.model import Params
@@ -25,6 +26,7 @@ def trial_seed(run_seed: int, model: str, params: Params, split: SplitName) -> i
 class Fold:
     training: Training
     X_new: Array
+    assessed: Target
 
 
 _folds: LRUCache = LRUCache(
@@ -44,7 +46,7 @@ class Fitter:
         """Do a model's imports before its first fit is timed. Returns why it cannot run."""
         workflow = pickle.loads(self._pickled[name])
         model = workflow.model
-        if reason := model.needs.missing(self.outcome.task, workflow.may_download):
+        if reason := workflow.obstacle(self.outcome):
             return reason
         model.build(self.outcome.task, {})
         if model.path and isinstance(model.path.predict, str):
@@ -64,7 +66,8 @@ class Fitter:
         rows = problem.plan.split(split)
         own, target = problem.rows.take(rows.train), problem.task.target.take(rows.train)
         training = workflow.prepare(problem.schema, self.outcome, own, target)
-        fold = Fold(training, training.recipe(problem.rows.take(rows.test)))
+        assessed = problem.task.assessed(rows.test, rows.train)
+        fold = Fold(training, training.recipe(problem.rows.take(rows.test)), assessed)
         if _folds.getsizeof(fold) <= _folds.maxsize:
             _folds[key] = fold
         return fold
@@ -82,7 +85,9 @@ class Fitter:
         """
         workflow, fold = self.workflows[name], self.fold(name, split)
         setting = fold.X_new, params, values, trial_seed(self.problem.seed, name, params, split)
-        predictions = workflow.predict_path(fold.training, *setting)
+        predictions = exposed(
+            workflow.predict_path(fold.training, *setting), fold.assessed.exposure
+        )
         is_clipped = workflow.model.linear_probability and workflow.model.path
         if is_clipped and self.metric.ranks_only and (outcome := self.outcome.linear_probability()):
             unclipped = replace(fold.training, outcome=outcome)

@@ -61,7 +61,7 @@ class Trial(Job):
             raise FloatingPointError("it predicted NaN or infinity")
         scores = np.full(len(predictions), np.nan)
         if fitter.is_defined(split):
-            target = fitter.problem.task.target.take(fitter.problem.plan.split(split).test)
+            target = fitter.fold(self.model, split).assessed
             scores[usable] = fitter.metric.score(target, scored[usable])
             usable &= np.isfinite(scores)
             if not usable.any():

@@ -9,6 +9,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from benchzoo.common.arrays import Array
+from benchzoo.metrics.censoring import life_table
+from benchzoo_models.estimators.case_weights import quantile, weighted, weights_of
 
 
 class Mean(BaseEstimator):
@@ -17,9 +19,14 @@ class Mean(BaseEstimator):
     def __init__(self, quantile: float | None = None) -> None:
         self.quantile = quantile
 
-    def fit(self, X: Array, y: Array) -> Self:
-        self.mean_ = float(y.mean() if self.quantile is None else np.quantile(y, self.quantile))
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        self.mean_ = self._centre(y, sample_weight)
         return self
+
+    def _centre(self, y: Array, weights: Array | None) -> float:
+        if self.quantile is None:
+            return float(np.average(y, weights=weights))
+        return quantile(y, self.quantile, weights)
 
     def predict(self, X: Array) -> Array:
         return np.full(len(X), self.mean_)
@@ -31,8 +38,9 @@ class Shares(BaseEstimator):
     def __init__(self, always: int | None = None) -> None:
         self.always = always
 
-    def fit(self, X: Array, y: Array) -> Self:
-        self.shares_ = np.bincount(y) / len(y)
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        totals = np.bincount(y, sample_weight)
+        self.shares_ = totals / totals.sum()
         if self.always is not None and self.always < len(self.shares_):
             self.shares_ = np.eye(len(self.shares_))[self.always]
         return self
@@ -41,13 +49,23 @@ class Shares(BaseEstimator):
         return np.tile(self.shares_, (len(X), 1))
 
 
+class KaplanMeier(BaseEstimator):
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        self.table_ = life_table(y["time"], y["event"], sample_weight)
+        return self
+
+    def predict_survival(self, X: Array, times: Array) -> Array:
+        return np.tile(self.table_.survival(times), (len(X), 1))
+
+
 class SeriesMean(Mean):
     """Its one input numbers the series. One that training lacks gets the mean of all."""
 
-    def fit(self, X: Array, y: Array) -> Self:
-        series, level = pd.Series(y).groupby(X[:, 0]), self.quantile
-        self.means_ = series.mean() if level is None else series.quantile(level)
-        return super().fit(X, y)
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        series = pd.Series(y).groupby(X[:, 0]).indices.items()
+        means = {code: self._centre(y[own], weights_of(own, sample_weight)) for code, own in series}
+        self.means_ = pd.Series(means)
+        return super().fit(X, y, sample_weight)
 
     def predict(self, X: Array) -> Array:
         return self.means_.reindex(X[:, 0], fill_value=self.mean_).to_numpy()
@@ -56,9 +74,10 @@ class SeriesMean(Mean):
 class SeriesShares(Shares):
     """Each series' own shares, with one row's worth of everyone's, so that none is zero."""
 
-    def fit(self, X: Array, y: Array) -> Self:
-        self.counts_ = pd.DataFrame(np.eye(y.max() + 1)[y]).groupby(X[:, 0]).sum()
-        return super().fit(X, y)
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        rows = weighted(np.eye(y.max() + 1)[y].T, sample_weight).T
+        self.counts_ = pd.DataFrame(rows).groupby(X[:, 0]).sum()
+        return super().fit(X, y, sample_weight)
 
     def predict_proba(self, X: Array) -> Array:
         counts = self.counts_.reindex(X[:, 0], fill_value=0).to_numpy() + self.shares_
@@ -79,10 +98,11 @@ class LastClass(Shares):
     classes divide the rest by their shares.
     """
 
-    def fit(self, X: Array, y: Array) -> Self:
-        repeats, known = np.sum(X[:, 0] == y), np.sum(~np.isnan(X[:, 0]))
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        masks = np.array([X[:, 0] == y, ~np.isnan(X[:, 0])])
+        repeats, known = weighted(masks, sample_weight).sum(axis=1)
         self.persistence_ = max((repeats + 1) / (known + 2), 0.51)
-        return super().fit(X, y)
+        return super().fit(X, y, sample_weight)
 
     def predict_proba(self, X: Array) -> Array:
         is_last = X[:, :1] == np.arange(len(self.shares_))

@@ -10,9 +10,12 @@ from benchzoo.common.hashing import random_stream
 from benchzoo.fitting.fitter import Fitter
 from benchzoo.fitting.jobs import Job
 from benchzoo.fitting.lines import linear_form
+from benchzoo.fitting.ratios import log_ratios
 from benchzoo.fitting.workflow import Fit, Training
+from benchzoo.outcomes.target import exposed
+from benchzoo.preprocess.preparation import moments
 from benchzoo.preprocess.recipes import Rows
-from benchzoo.resampling.bootstrap import draw_counts
+from benchzoo.resampling.bootstrap import draw_counts, drawn_rows
 
 CELLS_AT_ONCE = 2_000_000
 LINEAR_PERMUTATIONS = 50
@@ -32,17 +35,17 @@ class _PermutedFold:
     def used_variables(self) -> Array:
         if self.linear is None or not len(self.variables):
             return self.variables
-        return self.variables[self.linear[0].any(axis=1)]
+        return self.variables[self.linear.slopes.any(axis=1)]
 
     def permuted(self, variables: Array, donors: Array) -> Array:
         """Variables × permutations × own rows."""
         donors, X = donors[:, self.own], self.X
         columns = [np.flatnonzero(self.variables == variable) for variable in variables]
         if self.linear is not None:
-            slopes, intercepts = self.linear
+            slopes, intercepts, link = self.linear
             parts = np.array([X[:, own] @ slopes[own] for own in columns])
             rest = X[self.own] @ slopes + intercepts - parts[:, self.own]
-            return self.fit.outcome.inverse_link(rest[:, None] + parts[:, donors])
+            return link.inverse(rest[:, None] + parts[:, donors])
         copies = np.tile(X[self.own], (len(variables), len(donors), 1, 1))
         for copy, own in zip(copies, columns, strict=True):
             copy[..., own] = X[:, own][donors]
@@ -83,12 +86,14 @@ class Permutations(Job):
         # The same draws for every model and variable, so that differences are not noise.
         n, seed = len(self.rows), fitter.problem.seed
         donors = random_stream(seed, "donors").permuted(np.tile(np.arange(n), (count, 1)), axis=1)
+        if target.weights is not None:  # A borrowed value is as common as the weights make it.
+            donors = drawn_rows(target, donors.shape, random_stream(seed, "donors"))
         draws = -(-self.samples // count) * count
         counts = draw_counts(self.units, draws, random_stream(seed, "rows")).reshape(count, -1, n)
 
         def losses(by_fold: list[Array]) -> Array:
             """From variables × permutations × rows to variables × samples."""
-            predictions = np.concatenate(by_fold, axis=2)[:, :, None]
+            predictions = exposed(np.concatenate(by_fold, axis=2), target.exposure)[:, :, None]
             scores = fitter.metric.score(target, predictions, counts)
             return fitter.metric.sign * scores.reshape(len(scores), -1)[:, : self.samples]
 
@@ -97,6 +102,7 @@ class Permutations(Job):
         measured = np.arange(len(fitter.problem.schema.kinds)) if is_linear else self.shortlist
         used = np.intersect1d(measured, np.concatenate([fold.used_variables() for fold in folds]))
         width = max(1 if is_linear else fold.X.shape[1] * len(fold.own) / n for fold in folds)
+        width = max(width, len(fitter.outcome.constants(target)[0][1]))
         step = max(1, int(CELLS_AT_ONCE / (n * max(count * width, draws / 4))))
         rises = np.zeros((len(measured), self.samples))
         for start in range(0, len(used), step):
@@ -116,13 +122,18 @@ class Permutations(Job):
 class Coefficients(Job):
     """For each value of the path: slopes in the original units, or an item scale's weights."""
 
+    units: Array
+    """Of the training rows."""
+
     fits_per_split = 30
 
     def run(self, fitter: Fitter) -> dict[str, Any]:
         training = fitter.fold(self.model, self.splits[0]).training
         fits = (fitter.fit(self.model, self.params, value, self.splits[0]) for value in self.values)
-        recipe, found = training.recipe, [self._describe(fit, training) for fit in fits]
-        return {"variables": recipe.variables, "terms": recipe.terms, "fits": found}
+        recipe, found = training.recipe, [self._describe(last := fit, training) for fit in fits]
+        ratios = log_ratios(fitter.workflows[self.model], last, training, self.params, self.units)
+        about = {"variables": recipe.variables, "terms": recipe.terms}
+        return about | {"fits": found, "ratios": ratios}
 
     def _describe(self, fit: Fit, training: Training) -> Any:
         preparation, X, scale = training.recipe, training.X, fit.estimator
@@ -133,13 +144,16 @@ class Coefficients(Job):
             return {"slopes": weights, "standardised": weights, "pairs": pairs}
         if (form := linear_form(fit, X[:500])) is None:
             return None
-        slopes = form[0][:columns] / preparation.scale[:, None]
-        return {
+        slopes = form.slopes[:columns] / preparation.scale[:, None]
+        spreads = moments(X, training.target.weights)[1]
+        found = {
             "slopes": slopes,
-            "standardised": (form[0] * X.std(axis=0)[:, None])[:columns],
-            "intercepts": form[1] - preparation.centre @ slopes,
+            "standardised": (form.slopes * spreads[:, None])[:columns],
             "penalty": getattr(fit.estimator, "penalty_", None),
         }
+        if form.link.is_parallel:
+            return found | {"labels": [""]}
+        return found | {"intercepts": form.intercepts - preparation.centre @ slopes}
 
 
 @dataclass(frozen=True)
@@ -153,9 +167,11 @@ class Dependence(Job):
 
     def run(self, fitter: Fitter) -> dict[str, Any]:
         fit, curves = fitter.fit(self.model, self.params, self.values[0], self.splits[0]), []
+        weights = fitter.problem.task.target.take(self.rows).weights
         for variable, grid in self.grids:
             values = np.tile(fitter.problem.rows.values[self.rows], (len(grid), 1))
             values[:, variable] = np.repeat(grid, len(self.rows))
-            predictions = fit.predict(Rows(values)).reshape(len(grid), len(self.rows), -1)
-            curves.append(predictions.mean(axis=1))
+            predictions = fitter.outcome.summary(fit.predict(Rows(values)))
+            by_row = predictions.reshape(len(grid), len(self.rows), -1)
+            curves.append(np.average(by_row, axis=1, weights=weights))
         return {"curves": curves}

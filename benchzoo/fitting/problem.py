@@ -30,11 +30,13 @@ class Problem:
 
     @cached_property
     def rows(self) -> Rows:
-        return Rows(self.schema.matrix(self.task.features), self.task.timeline)
+        return Rows(
+            self.schema.matrix(self.task.features), self.task.timeline, self.task.target.exposure
+        )
 
     def defines(self, split: Split) -> bool:
         """Whether the outcomes of its assessment rows define the metric."""
-        return self.task.outcome.defines(self.metric, self.task.target.take(split.test))
+        return self.task.outcome.defines(self.metric, self.task.assessed(split.test, split.train))
 
     @cached_property
     def defined(self) -> Array:

@@ -1,7 +1,7 @@
 """The one way that a model is fitted and asked for predictions."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,13 +10,17 @@ import numpy as np
 
 from benchzoo.common.arrays import Array
 from benchzoo.io.schema import Schema
-from benchzoo.outcomes.outcome import Outcome
-from benchzoo.outcomes.target import Target
+from benchzoo.outcomes.links import Link
+from benchzoo.outcomes.outcome import Fitting, Outcome, Taker
+from benchzoo.outcomes.target import Target, exposed
+from benchzoo.outcomes.weights import for_fitting
 from benchzoo.preprocess.preparation import Preparation
 from benchzoo.preprocess.recipes import LastKnown, Recipe, Rows, SeriesNumber
 from benchzoo_models import Model, Shape
 from benchzoo_models.model import Params, with_categories
+from benchzoo_models.weights import accepts, takes_weights, weight_parameters
 
+NO_WEIGHTS = "cannot take case weights, and is never fitted without them"
 _BASELINE_RECIPES = {"nothing": Recipe, "last_value": LastKnown, "series": SeriesNumber}
 
 
@@ -40,9 +44,16 @@ class Fit:
 
     def predict(self, rows: Rows) -> Array:
         """Rows × outputs."""
-        return self.predict_prepared(self.recipe(rows))
+        return exposed(self.predict_prepared(self.recipe(rows)), rows.exposure)
+
+    @property
+    def links(self) -> list[Link]:
+        """Within the estimator's `limits_`, if it has any."""
+        links, limits = self.outcome.links(self.present), getattr(self.estimator, "limits_", None)
+        return links if limits is None else [link.held(*limits) for link in links]
 
     def predict_prepared(self, X: Array) -> Array:
+        """For one unit of exposure."""
         if self.estimator is None:
             return np.tile(self.outcome.certain(self.present), (len(X), 1))  # type: ignore[arg-type]
         answer = self.outcome.ask(self.estimator, X.copy())
@@ -72,7 +83,15 @@ class Workflow:
     def shape(self, shapes: dict[bool, Shape]) -> Shape:
         """From the table's, by whether categories are spread over dummy columns."""
         shape = shapes[self.model.inputs.startswith("scaled")]
-        return replace(shape, columns=min(shape.columns, self.best_columns or shape.columns))
+        columns = min(shape.columns, self.best_columns or shape.columns)
+        return replace(shape, columns=columns, task=self.model.serving(self.task))
+
+    def obstacle(self, outcome: Outcome) -> str | None:
+        """Why this machine cannot fit it to such an outcome."""
+        if reason := self.model.needs.missing(self.model.serving(outcome.task), self.may_download):
+            return reason
+        is_able = not outcome.weights or takes_weights(self.model, outcome.task)
+        return None if is_able else NO_WEIGHTS
 
     def bare(self) -> "Workflow":
         """Without the search space, which a fit does not need and which may not pickle."""
@@ -81,41 +100,70 @@ class Workflow:
         return replace(self, model=replace(self.model, path=path, cost=1, **untuned))
 
     def prepare(self, schema: Schema, outcome: Outcome, rows: Rows, target: Target) -> Training:
-        assert target.weights is None, "no model may be fitted without the weights that it is given"
+        target = replace(target, weights=for_fitting(target.weights))
         kind = _BASELINE_RECIPES.get(self.model.inputs, Preparation)
         recipe = kind(self.model.inputs, schema, outcome, rows, target)
         if self.best_columns:
-            recipe.keep_best(self.best_columns, rows, outcome.proxy(target))
+            recipe.keep_best(self.best_columns, rows, outcome.proxy(target), target.weights)
         return Training(outcome, recipe, *recipe.training_set(outcome, rows, target))
 
     def fit(self, training: Training, params: Params, value: Any, seed: int) -> Fit:
         """`value` is that of the model's path, if it has one."""
-        outcome, path, estimator = training.outcome, self.model.path, None
-        y, present = outcome.for_estimator(training.target)
-        if outcome.certain(present) is None:
-            params = params | ({path.parameter: value} if path else {})
-            with self._estimator(training, params, seed) as estimator:
-                estimator.fit(training.X.copy(), y)
-        return Fit(outcome, training.recipe, estimator, present)
+        outcome, path = training.outcome, self.model.path
+        params = params | ({path.parameter: value} if path else {})
+        with self._estimator(training, params, seed) as estimator:
+            given = self._given(training, estimator)
+            if outcome.certain(given.present) is not None:
+                return Fit(outcome, training.recipe, None, given.present)
+            names = weight_parameters(estimator) if given.weights is not None else []
+            estimator.fit(training.X.copy(), given.y, **_named(given, names))
+        return Fit(outcome, training.recipe, estimator, given.present)
 
     def predict_path(
         self, training: Training, X_new: Array, params: Params, values: list[Any], seed: int
     ) -> Array:
         """Values × rows × outputs, from one fit."""
         outcome, path = training.outcome, self.model.path
-        y, present = outcome.for_estimator(training.target)
-        if path is None or outcome.certain(present) is not None:
-            found = self.fit(training, params, None, seed).predict_prepared(X_new)
-            return np.repeat(found[None], len(values), axis=0)
-        with self._estimator(training, params, seed) as estimator:
-            answer = path.predictions(estimator, training.X.copy(), y, X_new.copy(), values)
-        return outcome.from_estimator(answer, (len(values), len(X_new)), present)
+        if path is not None:
+            with self._estimator(training, params, seed) as estimator:
+                given = self._given(training, estimator)
+                if outcome.certain(given.present) is None:
+                    X, named = training.X.copy(), _named(given) | outcome.asked()
+                    answer = path.predictions(estimator, X, given.y, X_new.copy(), values, **named)
+                    return outcome.from_estimator(answer, (len(values), len(X_new)), given.present)
+        found = self.fit(training, params, values[0], seed).predict_prepared(X_new)
+        return np.repeat(found[None], len(values), axis=0)
+
+    def influence(self, fit: Fit, training: Training) -> tuple[Array, Array]:
+        """Of an estimator that offers it: its slopes' covariance, and each row's dfbeta."""
+        given = self._given(training, fit.estimator)
+        return fit.estimator.influence(training.X.copy(), given.y, **_named(given))
+
+    def _given(self, training: Training, estimator: Any) -> Fitting:
+        """A parameter counts only if the path takes it too, so that both make one fit."""
+
+        def takes(name: str) -> bool:
+            path, is_weight = self.model.path, name == "sample_weight"
+            own = weight_parameters(estimator) if is_weight else accepts(estimator.fit, name)
+            return bool(own) and (path is None or accepts(path.function(estimator), name))
+
+        outcome = training.outcome
+        return outcome.for_estimator(
+            training.target, Taker(self.model.serving(outcome.task), takes)
+        )
 
     @contextmanager
     def _estimator(self, training: Training, params: Params, seed: int) -> Iterator[Any]:
         estimator = self.model.build(training.outcome.task, params, seed)
         with seeded(seed):
             yield with_categories(estimator, self.model.inputs, training.recipe.categories)
+
+
+def _named(given: Fitting, weight_names: Sequence[str] = ("sample_weight",)) -> dict[str, Array]:
+    if given.weights is not None and not weight_names:
+        raise TypeError(f"the model {NO_WEIGHTS}")
+    named = dict.fromkeys(weight_names, given.weights) | {"exposure": given.exposure}
+    return {name: values.copy() for name, values in named.items() if values is not None}
 
 
 @contextmanager

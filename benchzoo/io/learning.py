@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchzoo.common.text import counted, listed
 from benchzoo.io import codes, labels
-from benchzoo.io.cells import Cells, Hints, quoted
+from benchzoo.io.cells import Cells, Hints, plain_value, quoted
 from benchzoo.io.column import Column
 from benchzoo.io.dates import Dates, is_date, told_order
 from benchzoo.io.numbers import CLOCK, OTHER
@@ -239,5 +239,16 @@ class _Learner(Column):
             # A column of many levels may name people.
             fate = f"read {pairs}" if pairs and len(counts) <= 2 * FEW else "they were merged"
             self.note("merged_levels", f"spells a category in several ways; {fate}")
-        form = Format("categorical", self.missing, spellings=variants | self.value_labels)
+        is_ordered = self.declared and bool(self.values.ordered)
+        spellings, order = variants | self.value_labels, self._order(is_ordered)
+        form = Format(
+            "categorical", self.missing, spellings=spellings, order=order, is_ordered=is_ordered
+        )
         return self.as_categories(form.spellings | dict.fromkeys(missing, "")), form
+
+    def _order(self, is_ordered: bool) -> tuple[str, ...]:
+        if is_ordered:
+            return tuple(labels.label(plain_value(level)) for level in self.values.categories)
+        coded = self.value_labels if self.holds_numbers else {}
+        numbers = pd.to_numeric(pd.Series(list(coded), [*coded.values()], object), errors="coerce")
+        return tuple(numbers.sort_values(kind="stable").index) if coded else ()

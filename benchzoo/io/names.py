@@ -1,5 +1,6 @@
 """Find the column that a user means."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -8,6 +9,10 @@ from benchzoo.errors import InputError
 
 def fold(name: str) -> str:
     return name.strip().casefold()
+
+
+def name_words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def matching_columns(name: str, columns: Iterable[str]) -> list[str]:

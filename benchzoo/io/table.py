@@ -53,6 +53,10 @@ class Format:
     """What stood between the fields of the dates that showed the order."""
     spellings: dict[str, str] = field(default_factory=dict)
     """The level that each variant or stored code stands for."""
+    order: tuple[str, ...] = ()
+    """The levels, as an ordered categorical or the codes of value labels rank them."""
+    is_ordered: bool = False
+    """Whether the table says that this order has a meaning."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,9 @@
 These formulas take one prediction of the rows, with any number of weightings.
 """
 
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_expit, logit
@@ -22,8 +24,31 @@ def log_odds(p: Array) -> Array:
     return logit(np.clip(p, inside.min(initial=SUREST), inside.max(initial=1 - SUREST)))
 
 
-def logistic_fit(
-    X: Array, y: Array, w: Array, offset: Array | float = 0.0, ridge: float = 0.0
+class Family(NamedTuple):
+    """Of a generalised linear model, with its canonical link."""
+
+    link: Callable[[Array], Array]
+    mean: Callable[[Array], Array]
+    variance: Callable[[Array], Array]
+    loss: Callable[[Array, Array], Array]
+    """Of the observed values and the linear scores."""
+    largest: float
+
+
+BINOMIAL = Family(
+    log_odds, expit, lambda p: p * (1 - p), lambda y, score: -log_expit((2.0 * y - 1) * score), 1
+)
+POISSON = Family(np.log, np.exp, np.positive, lambda y, score: np.exp(score) - y * score, np.inf)
+
+
+@np.errstate(over="ignore")
+def glm_fit(
+    X: Array,
+    y: Array,
+    w: Array,
+    offset: Array | float = 0.0,
+    ridge: float = 0.0,
+    family: Family = BINOMIAL,
 ) -> tuple[Array, Array]:
     """Coefficients by Newton's method, and the step that it would take next.
 
@@ -31,38 +56,39 @@ def logistic_fit(
     """
 
     def loss(coef: Array) -> float:
-        return ridge * coef @ coef / 2 - w @ log_expit((2.0 * y - 1) * (X @ coef + offset))
+        return ridge * coef @ coef / 2 + w @ family.loss(y, X @ coef + offset)
 
     coef = np.zeros(X.shape[1])
     for _ in range(MOST_STEPS):
-        fitted, now = expit(X @ coef + offset), loss(coef)
-        information = (X.T * (w * fitted * (1 - fitted))) @ X + ridge * np.eye(len(coef))
+        fitted, now = family.mean(X @ coef + offset), loss(coef)
+        information = (X.T * (w * family.variance(fitted))) @ X + ridge * np.eye(len(coef))
         step = np.linalg.lstsq(information, X.T @ (w * (y - fitted)) - ridge * coef, 1e-15)[0]
         if np.abs(X @ step).max() < 1e-7:
             return coef + step, step
         halved = (coef + step / 2**k for k in range(60))
-        coef = next((each for each in halved if loss(each) <= now + 1e-12 * now), coef)
+        coef = next((each for each in halved if loss(each) <= now + 1e-12 * abs(now)), coef)
     return coef, step
 
 
-def _recalibrated(has_slope: bool, y: Array, p: Array, w: Array, metric: Metric) -> Array:
+def _recalibrated(
+    family: Family, has_slope: bool, y: Array, p: Array, w: Array, metric: Metric
+) -> Array:
     """Several weightings are a bootstrap's, and each takes one step from the fit to their mean."""
-    x, mean = log_odds(p[:, 0]), w.reshape(-1, len(y)).mean(axis=0)
+    x, mean = family.link(p[:, 0]), w.reshape(-1, len(y)).mean(axis=0)
     X = np.column_stack([np.ones(len(y)), x - x.mean()][: 1 + has_slope])
     offset, undefined = 0.0 if has_slope else x, np.full(w.shape[:-1], np.nan)
     if not np.ptp(y) or (has_slope and not varies(x, mean)):
         return undefined
-    coef, step = logistic_fit(X, y, mean, offset)
+    coef, step = glm_fit(X, y, mean, offset, family=family)
     if np.abs(X @ step).max() > 0.01:
         return undefined
-    fitted, size = expit(X @ coef + offset), X.shape[1]
-    products = (X[:, :, None] * X[:, None] * (fitted * (1 - fitted))[:, None, None]).reshape(
-        len(y), -1
-    )
-    information = (w @ products).reshape(*w.shape[:-1], size, size)
+    fitted, size = family.mean(X @ coef + offset), X.shape[1]
+    products = X[:, :, None] * X[:, None] * family.variance(fitted)[:, None, None]
+    information = (w @ products.reshape(len(y), -1)).reshape(*w.shape[:-1], size, size)
     gradient = w @ (X * (y - fitted)[:, None])
     steps = np.linalg.solve(information + 1e-12 * np.eye(size), gradient[..., None])[..., -1, 0]
-    return np.where(weighted_mean(1.0 * y, w) % 1 > 0, coef[-1] + steps, np.nan)
+    has_fit = (w @ (y > 0) > 0) & (w @ (y < family.largest) > 0)
+    return np.where(has_fit, coef[-1] + steps, np.nan)
 
 
 def _linear_slope(y: Array, p: Array, w: Array, metric: Metric) -> Array:
@@ -101,8 +127,11 @@ _intercept = partial(
     "calibration intercept",
     meaning="0 is ideal; above it the predictions are too low, and below it too high",
 )
-RISK_SLOPE, SLOPE = _slope(partial(_recalibrated, True)), _slope(_linear_slope)
-RISK_INTERCEPT, INTERCEPT = _intercept(partial(_recalibrated, False)), _intercept(_mean_error)
+SLOPE, INTERCEPT = _slope(_linear_slope), _intercept(_mean_error)
+(RISK_SLOPE, RISK_INTERCEPT), (COUNT_SLOPE, COUNT_INTERCEPT) = (
+    (_slope(partial(_recalibrated, each, True)), _intercept(partial(_recalibrated, each, False)))
+    for each in (BINOMIAL, POISSON)
+)
 OBSERVED = Metric("observed", "observed mean", _observed, meaning="the mean of the target")
 EXPECTED = Metric("expected", "predicted mean", _expected, meaning="the mean of the predictions")
 RATIO = Metric(

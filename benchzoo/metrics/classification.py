@@ -31,11 +31,11 @@ def over_classes(per_class: list[Array] | Array) -> Array:
 
 def _by_class(area: Area, y: Array, p: Array, w: Array) -> Array:
     if p.shape[-1] > 1:
-        return over_classes([_broadcast(area, y == c, p[..., c], w) for c in np.unique(y)])
-    return _broadcast(area, y, p[..., 0], w)
+        return over_classes([by_prediction(area, y == c, p[..., c], w) for c in np.unique(y)])
+    return by_prediction(area, y, p[..., 0], w)
 
 
-def _broadcast(area: Area, y: Array, p: Array, w: Array) -> Array:
+def by_prediction(area: Area, y: Array, p: Array, w: Array) -> Array:
     """One sort serves all the weightings of a prediction."""
     if p.ndim == 1:
         return area(y, p, w)
@@ -46,6 +46,13 @@ def _broadcast(area: Area, y: Array, p: Array, w: Array) -> Array:
         part = tuple(i if n > 1 else slice(None) for i, n in zip(index, p.shape, strict=False))
         areas[part] = area(y, p[index], w[part])
     return areas
+
+
+def in_order(places: Array, leads: Array, scores: Array, w: Array) -> Array:
+    """See `concordance`, whose compiler other runs need not load."""
+    from benchzoo.metrics.concordance import concordance
+
+    return concordance(places, leads, scores, w)
 
 
 def _weight_below(p: Array, w: Array, rows: Array) -> tuple[Array, Array]:
@@ -75,8 +82,9 @@ def _precision_area(y: Array, p: Array, w: Array) -> Array:
             reached.append(below[..., -1:] - below[..., np.searchsorted(levels, p[positive])])
         area = weighted_mean(reached[0] / np.maximum(reached[1], 1e-300), w[..., positive])
     else:
-        harmonic = digamma(total + 1) + np.euler_gamma
-        area = (events - 1 + (total - events) * harmonic / total) / (total - 1)
+        rows = np.clip(total, 2, len(y))  # Case weights add no rows.
+        found, harmonic = events * rows / total, digamma(rows + 1) + np.euler_gamma
+        area = (found - 1 + (rows - found) * harmonic / rows) / (rows - 1)
     return np.where((events > 0) & (events < total), area, np.nan)
 
 

@@ -3,12 +3,14 @@
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from benchzoo.common.arrays import Array
 from benchzoo.errors import InputError
-from benchzoo.metrics.metric import Metric
+from benchzoo.metrics.metric import Metric, Observed
+from benchzoo_models.weights import accepts
 
 PREFIX = "custom_"
 Function = Callable[..., float]
@@ -20,41 +22,68 @@ def as_given(predictions: Array, priors: tuple[float, ...]) -> Array:
     return predictions[:, 0] if predictions.shape[1] == 1 else predictions
 
 
+def first_output(predictions: Array, priors: tuple[float, ...]) -> Array:
+    return predictions[:, 0]
+
+
 def function_metric(
-    function: Function, y: Array, good: Array, bad: Array, forms: Sequence[Form]
+    function: Function,
+    observed: Callable[[Any], Array],
+    target: Observed,
+    good: Array,
+    forms: Sequence[Form],
 ) -> Metric:
-    """With the first of `forms` that it takes.
+    """With the first of `forms` that it takes. `observed` gives its first argument from a Target.
 
     Its direction is found by trying it on good and bad predictions, because a wrong guess would
     crown the worst model.
     """
     label = getattr(function, "__name__", "metric").strip("<>")
+    y = observed(target)
+    if target.weights is not None and not accepts(function, "sample_weight"):
+        raise InputError(f"with --weights, the metric {label} needs a sample_weight parameter")
     for form in forms:
         try:
-            high, low = (float(_call(function, y, form(p, ()))) for p in (good, bad))
+            high, low = (float(_call(function, y, form(p, ()))) for p in (good, good[::-1]))
         except Exception as error:
             problem = f"raised {type(error).__name__}: {error}"
             continue
         if high > low or high < low:
-            formula = partial(_apply, function, form)
-            is_decided = form is not as_given
             return Metric(
-                PREFIX + label, label, formula, high > low, slow=True, uses_cut_off=is_decided
+                PREFIX + label,
+                label,
+                partial(_apply, function, observed, form),
+                high > low,
+                slow=True,
+                uses_cut_off=form not in (as_given, first_output),
+                takes_target=True,
             )
         problem = "scores right and wrong predictions alike"
     raise InputError(f"the metric, called as metric(observed, predicted), {problem}")
 
 
-def _call(function: Function, y: Array, predicted: Array) -> float:
+def _call(function: Function, y: Array, predicted: Array, **named: Array) -> float:
     with warnings.catch_warnings(action="ignore"):
-        return function(y, predicted)
+        return function(y, predicted, **named)
 
 
-def _apply(function: Function, form: Form, y: Array, p: Array, w: Array, metric: Metric) -> Array:
+def _apply(
+    function: Function,
+    observed: Callable[[Any], Array],
+    form: Form,
+    target: Observed,
+    p: Array,
+    w: Array,
+    metric: Metric,
+) -> Array:
+    y, case_weights = observed(target), target.weights
+
     def one(predictions: Array, weights: Array) -> float:
-        rows = np.repeat(np.arange(len(y)), weights.astype(np.int64))
+        counts = weights if case_weights is None else np.rint(weights / case_weights)
+        rows = np.repeat(np.arange(len(y)), counts.astype(np.int64))
+        named = {} if case_weights is None else {"sample_weight": case_weights[rows]}
         try:
-            return _call(function, y[rows], form(predictions[rows], metric.priors))
+            return _call(function, y[rows], form(predictions[rows], metric.priors), **named)
         except ValueError:  # How scikit-learn's metrics say "undefined on these rows".
             return np.nan
 

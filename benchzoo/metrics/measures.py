@@ -31,7 +31,7 @@ def _margin(name: str, code: int, y: Array, p: Array, metric: Metric) -> float:
     return float(getattr(counts_of(y, p, np.ones(len(y)), metric.priors), name)[code])
 
 
-def _all_rows(y: Array, p: Array, metric: Metric) -> float:
+def all_rows(y: Array, p: Array, metric: Metric) -> float:
     return len(y)
 
 
@@ -70,7 +70,7 @@ def calibration_measures(slope: Metric, intercept: Metric, of_risks: bool) -> li
         )
         expected = replace(expected, label="mean predicted risk", meaning="what the model expects")
     return [
-        Measure(observed, CALIBRATION, False, _all_rows if of_risks else None),
+        Measure(observed, CALIBRATION, False, all_rows if of_risks else None),
         *(Measure(each, CALIBRATION, False) for each in (expected, calibration.RATIO, intercept)),
         Measure(slope, CALIBRATION),
     ]
@@ -85,19 +85,21 @@ RATES = [
     Measure(decisions.NPV, DECISIONS, trials=partial(_margin, "called", 0)),
 ]
 AGREEMENT = [
-    Measure(decisions.ACCURACY, DECISIONS, trials=_all_rows),
+    Measure(decisions.ACCURACY, DECISIONS, trials=all_rows),
     Measure(decisions.BALANCED_ACCURACY, DECISIONS),
     *(Measure(metric, DECISIONS) for metric in (decisions.F1, decisions.KAPPA, decisions.MCC)),
 ]
 
 
-def against_the_rest(measure: Measure, code: int, label: str) -> Measure:
-    """A measure of two classes, for one of many. Its name is "NAME:CLASS"."""
+def against_the_rest(measure: Measure, codes: range, label: str) -> Measure:
+    """A measure of two classes, for some of many. Its name is "NAME:LABEL"."""
     inner, trials = measure.metric, measure.trials
 
     def two(y: Array, p: Array, metric: Metric) -> tuple[Array, Array]:
-        own = predicted_class(p, metric.priors) == code if inner.uses_cut_off else p[:, code]
-        return 1 * (y == code), 1.0 * own[:, None]
+        own = p[:, codes].sum(axis=1).clip(0, 1)
+        if inner.uses_cut_off:
+            own = np.isin(predicted_class(p, metric.priors), codes)
+        return 1 * np.isin(y, codes), 1.0 * own[:, None]
 
     def formula(y: Array, p: Array, w: Array, metric: Metric) -> Array:
         assert inner.formula

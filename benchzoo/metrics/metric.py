@@ -28,7 +28,7 @@ class Observed(Protocol):
 class Metric:
     name: str
     label: str
-    formula: Callable[[Array, Array, Array, "Metric"], Array] | None
+    formula: Callable[[Any, Array, Array, "Metric"], Array] | None
     """None for a user's function in a stored run."""
     greater_is_better: bool = False
     bounds: tuple[float, float] = (-np.inf, np.inf)
@@ -47,6 +47,10 @@ class Metric:
     slow: bool = False
     uses_cut_off: bool = False
     """It takes the class that each row is given, and not the probabilities."""
+    takes_target: bool = False
+    """Its formula takes the whole Target, where the values alone do not tell what was observed."""
+    grid: tuple[float, ...] = ()
+    """For survival: the edges of the cells of time over which it is averaged."""
     meaning: str = ""
     """Completes "The metric is"."""
 
@@ -57,7 +61,8 @@ class Metric:
         if target.weights is not None:
             weights = weights * target.weights
         with np.errstate(all="ignore"):
-            return self.formula(target.values, predictions, weights, self)
+            observed = target if self.takes_target else target.values
+            return self.formula(observed, predictions, weights, self)
 
     @property
     def sign(self) -> int:

@@ -15,7 +15,8 @@ from benchzoo.metrics.metric import Metric
 from benchzoo.metrics.regression import CORRELATION
 from benchzoo.outcomes.classes import OFFERED, SHOWN, Classes
 from benchzoo.outcomes.continuous import Continuous
-from benchzoo.outcomes.outcome import Link, Outcome
+from benchzoo.outcomes.links import Link
+from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
 
 
@@ -28,11 +29,8 @@ class Binary(Classes):
     def outputs(self, probabilities: Array) -> Array:
         return probabilities[..., 1:]
 
-    def inverse_link(self, linear: Array) -> Array:
-        return expit(linear)
-
-    def links(self) -> dict[str, tuple[Link, Link]]:
-        return {"logit": (logit, expit)}
+    def links(self, present: Any) -> list[Link]:
+        return [Link("logit", logit, expit, ratio="odds_ratio")]
 
     def deciding_for(self, metric: Metric, target: Target, threshold: Any = None) -> Self:
         """Until a model has its tuned cut-off, its candidates are scored at the events' share."""
@@ -44,7 +42,7 @@ class Binary(Classes):
 
     def tuned(self, target: Target, predictions: Array, counts: Array) -> Array:
         y, p = target.values, predictions[:, 0]
-        return decisions.tuned_cut_offs(self.aim, y, p, 1.0 * counts, self.cut_off)
+        return decisions.tuned_cut_offs(self.aim, y, p, counts * target.row_weights, self.cut_off)
 
     def measures(self) -> list[Measure]:
         return [

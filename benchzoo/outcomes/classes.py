@@ -20,7 +20,7 @@ from benchzoo.metrics.custom import as_given
 from benchzoo.metrics.decisions import predicted_class
 from benchzoo.metrics.metric import Metric
 from benchzoo.outcomes import sample_size
-from benchzoo.outcomes.outcome import Outcome
+from benchzoo.outcomes.outcome import Fitting, Outcome, Taker
 from benchzoo.outcomes.target import Target
 from benchzoo_models.model import Params
 
@@ -28,6 +28,11 @@ FORECAST_PATHS = 400
 SHOWN = AUC, LOG_LOSS, decisions.ACCURACY, decisions.BALANCED_ACCURACY
 OFFERED = AVERAGE_PRECISION, decisions.F1, decisions.KAPPA, decisions.MCC
 TOLERATED_RATIO = 1.25
+
+
+def risks_misjudged(value: Mapping[str, float]) -> bool:
+    odds = [value[name] / (1 - value[name] + 1e-12) for name in ("observed", "expected")]
+    return max(odds) > TOLERATED_RATIO * min(odds)
 
 
 class Classes(Outcome):
@@ -52,8 +57,8 @@ class Classes(Outcome):
             )
         return codes.to_numpy(dtype=float)
 
-    def target(self, encoded: Array) -> Target:
-        return Target(encoded.astype(np.int64))
+    def target(self, encoded: Array, frame: Any = None) -> Target:
+        return super().target(encoded.astype(np.int64), frame)
 
     def decode(self, values: Array) -> Array:
         return np.array(self.classes)[values]
@@ -91,8 +96,15 @@ class Classes(Outcome):
         return replace(self, priors=self._shares(target)) if metric.weighs_classes else self
 
     def _shares(self, target: Target) -> tuple[float, ...]:
-        counts = np.maximum(self._counts(target), 1)
-        return tuple((counts / counts.sum()).tolist())
+        totals = self._totals(target)
+        totals[totals == 0] = target.row_weights.min()
+        return tuple((totals / totals.sum()).tolist())
+
+    def _totals(self, target: Target) -> Array:
+        return np.bincount(target.values, target.row_weights, len(self.classes))
+
+    def _deciding_share(self, target: Target) -> float:
+        return min(self._shares(target))
 
     def contrasts(self, target: Target) -> list[Array]:
         return [own == 1 for own in self.proxy(target).T if np.ptp(own)]
@@ -101,7 +113,7 @@ class Classes(Outcome):
         self, target: Target, parameters: int, scores: Mapping[str, float]
     ) -> tuple[int, float]:
         """For the rarest class against the rest. A log loss tells its R² only with two classes."""
-        share = min(self._shares(target))
+        share = self._deciding_share(Target(target.values))
         most = sample_size.most_explained(share)
         gain = sample_size.entropy(share) - scores.get(LOG_LOSS.name, np.inf)
         is_known = gain > 0 and len(self.classes) == 2
@@ -109,17 +121,17 @@ class Classes(Outcome):
         return sample_size.for_risks(parameters, share, explained), explained / most
 
     def misjudged(self, target: Target, value: Mapping[str, float]) -> bool:
-        odds = [value[name] / (1 - value[name] + 1e-12) for name in ("observed", "expected")]
-        return max(odds) > TOLERATED_RATIO * min(odds)
+        return risks_misjudged(value)
 
     def constants(self, target: Target) -> list[tuple[Params, Array]]:
-        shares = self.outputs(self._counts(target) / len(target))
+        shares = self.outputs(self._totals(target) / target.row_weights.sum())
         sure = enumerate(self.outputs(np.eye(len(self.classes))))
         return [({}, shares), *(({"always": code}, prediction) for code, prediction in sure)]
 
-    def for_estimator(self, target: Target) -> tuple[Array, Any]:
+    def for_estimator(self, target: Target, taker: Taker) -> Fitting:
         """A training set can lack classes, so the estimator sees codes of those present."""
-        return np.unique(target.values, return_inverse=True)[::-1]
+        present, codes = np.unique(target.values, return_inverse=True)
+        return Fitting(codes, present, target.weights)
 
     def certain(self, present: Any) -> Array | None:
         return self.proxy(Target(present))[0] if len(present) == 1 else None
@@ -142,6 +154,9 @@ class Classes(Outcome):
     def decide(self, predictions: Array) -> Array:
         return predicted_class(predictions, self.priors)
 
+    def calls(self, predictions: Array) -> Array:
+        return self.proxy(Target(self.decide(predictions)))
+
     def carry_on(self, predictions: Array, step: int) -> Array:
         """The likeliest class alone would make a distant forecast as sure as a near one."""
         # Evenly spread draws that depend on the step alone, and so on no other series.
@@ -150,8 +165,11 @@ class Classes(Outcome):
         return passed.sum(axis=1).astype(np.int8)
 
     def table(self, predictions: Array) -> dict[str, Array]:
-        shares = sorted(zip(self.classes, self.probabilities(predictions).T, strict=True))
+        shares = self._listed(self.probabilities(predictions))
         return super().table(predictions) | {f"probability_{label}": p for label, p in shares}
+
+    def _listed(self, probabilities: Array) -> list[tuple[Any, Array]]:
+        return sorted(zip(self.classes, probabilities.T, strict=True))
 
     @property
     def noun(self) -> str:

@@ -11,12 +11,19 @@ from benchzoo.metrics import calibration, measures
 from benchzoo.metrics.measures import Measure
 from benchzoo.metrics.regression import CORRELATION, MAE, R2, RMSE
 from benchzoo.outcomes import sample_size
-from benchzoo.outcomes.outcome import Outcome
+from benchzoo.outcomes.outcome import Fitting, Outcome, Taker
 from benchzoo.outcomes.target import Target
+from benchzoo_models.estimators.case_weights import quantile
 from benchzoo_models.model import Params
 
 TOLERATED_BIAS = 0.2
 """In standard deviations of the target."""
+
+
+def quantile_bins(values: Array, folds: int, most: int) -> Array:
+    """Codes of bins that each have a row for every fold."""
+    bins = np.clip(len(values) // folds, 1, most)
+    return np.searchsorted(np.quantile(values, np.arange(1, bins) / bins), values)
 
 
 class Continuous(Outcome):
@@ -28,17 +35,18 @@ class Continuous(Outcome):
         return column.to_numpy(dtype=float)
 
     def strata(self, target: Target, folds: int) -> Array:
-        bins = np.clip(len(target) // folds, 1, 5)
-        return np.searchsorted(np.quantile(target.values, np.arange(1, bins) / bins), target.values)
+        return quantile_bins(self.rates(target).values, folds, 5)
 
     def _nearly(self, target: Target) -> Array:
         return 0.9 * self.proxy(target) + 0.1 * target.values.mean()
 
     def constants(self, target: Target) -> list[tuple[Params, Array]]:
         levels = sorted((np.arange(1, 20) / 20).tolist(), key=lambda level: abs(level - 0.5))
-        quantiles = zip(levels, np.quantile(target.values, levels)[:, None], strict=True)
-        mean = target.values.mean(keepdims=True)
-        return [({}, mean), *(({"quantile": level}, value) for level, value in quantiles)]
+        own = self.rates(target)
+        found = [
+            ({"quantile": q}, np.array([quantile(own.values, q, own.weights)])) for q in levels
+        ]
+        return [({}, own.mean(own.values[:, None])), *found]
 
     def measures(self) -> list[Measure]:
         return [
@@ -56,8 +64,8 @@ class Continuous(Outcome):
     def misjudged(self, target: Target, value: Mapping[str, float]) -> bool:
         return abs(value["observed"] - value["expected"]) > TOLERATED_BIAS * target.values.std()
 
-    def for_estimator(self, target: Target) -> tuple[Array, Any]:
-        return target.values.astype(float), None
+    def for_estimator(self, target: Target, taker: Taker) -> Fitting:
+        return Fitting(target.values.astype(float), None, target.weights)
 
     def ask(self, estimator: Any, X: Array) -> Any:
         return estimator.predict(X)

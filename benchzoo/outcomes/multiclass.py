@@ -1,5 +1,8 @@
 """Three classes or more, in no order. The outputs are their probabilities."""
 
+from functools import partial
+from typing import Any, ClassVar
+
 import numpy as np
 from scipy.special import softmax
 
@@ -7,15 +10,18 @@ from benchzoo.common.arrays import Array
 from benchzoo.metrics import measures
 from benchzoo.metrics.classification import LOG_LOSS, MULTICLASS_BRIER
 from benchzoo.metrics.measures import Measure
+from benchzoo.metrics.metric import Metric
 from benchzoo.outcomes.classes import OFFERED, SHOWN, Classes
-from benchzoo.outcomes.outcome import Link
+from benchzoo.outcomes.links import Link
 from benchzoo.outcomes.target import Target
 
 MOST_MEASURED_CLASSES = 20
 
 
 class Multiclass(Classes):
-    kind, standard_metrics, other_metrics = "multiclass", (MULTICLASS_BRIER, *SHOWN), OFFERED
+    kind = "multiclass"
+    standard_metrics: ClassVar[tuple[Metric, ...]] = MULTICLASS_BRIER, *SHOWN
+    other_metrics: ClassVar[tuple[Metric, ...]] = OFFERED
 
     def probabilities(self, predictions: Array) -> Array:
         return predictions
@@ -23,11 +29,9 @@ class Multiclass(Classes):
     def outputs(self, probabilities: Array) -> Array:
         return probabilities
 
-    def inverse_link(self, linear: Array) -> Array:
-        return softmax(linear, axis=-1)
-
-    def links(self) -> dict[str, tuple[Link, Link]]:
-        return {"softmax": (lambda p: np.log(p / p[:, :1]), self.inverse_link)}
+    def links(self, present: Any) -> list[Link]:
+        inverse = partial(softmax, axis=-1)
+        return [Link("softmax", lambda p: np.log(p / p[:, :1]), inverse, ratio="odds_ratio")]
 
     def measures(self) -> list[Measure]:
         each = [measures.RANKING[0], *measures.RISK_CALIBRATION, *measures.RATES]
@@ -36,7 +40,11 @@ class Multiclass(Classes):
             *measures.RANKING,
             *(Measure(metric, measures.OVERALL) for metric in (MULTICLASS_BRIER, LOG_LOSS)),
             *measures.AGREEMENT,
-            *(measures.against_the_rest(own, *one) for one in enumerate(labels) for own in each),
+            *(
+                measures.against_the_rest(own, range(code, code + 1), label)
+                for code, label in enumerate(labels)
+                for own in each
+            ),
         ]
 
     def events(self, target: Target) -> dict[str, int]:

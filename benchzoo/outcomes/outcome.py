@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,27 @@ from benchzoo.io.table import Kind
 from benchzoo.metrics.custom import Form, Function, as_given, function_metric
 from benchzoo.metrics.measures import Measure
 from benchzoo.metrics.metric import Metric
+from benchzoo.outcomes.links import IDENTITY, LOG, Link
 from benchzoo.outcomes.target import Target
+from benchzoo.outcomes.weights import case_weights
 from benchzoo_models.model import Params
 
-Link = Callable[[Array], Array]
+
+class Taker(NamedTuple):
+    """What an Outcome may know of the estimator that it hands a Target to."""
+
+    task: str
+    """The one that it was written for."""
+    takes: Callable[[str], bool]
+    """Whether it has this parameter of a fit."""
+
+
+class Fitting(NamedTuple):
+    y: Array
+    present: Any
+    """What `from_estimator` must know of the training rows."""
+    weights: Array | None
+    exposure: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -33,11 +51,13 @@ class Outcome(ABC):
     """The decision rule: see `Metric.priors`."""
     aim: str = ""
     """What each model's own cut-off is tuned for, if it is: see `decisions.AIMS`."""
+    weights: str = ""
+    """The column of case weights."""
 
     kind: ClassVar[str]
     """It is stored, and the report finds the kind's figures by it."""
     task: ClassVar[str]
-    """Whose models it takes: "regression" or "classification"."""
+    """Whose models it takes: see `benchzoo_models.model.ESTIMATOR_FIELDS`."""
     column_kind: ClassVar[Kind]
     """What the checks for leaks compare predictors with."""
     strata_name: ClassVar[str]
@@ -46,11 +66,34 @@ class Outcome(ABC):
     other_metrics: ClassVar[tuple[Metric, ...]] = ()
     metric_forms: ClassVar[tuple[Form, ...]] = (as_given,)
     has_intervals: ClassVar[bool] = False
+    has_plain_intervals: ClassVar[bool] = True
+    """Whether least squares or logistic regression gives valid intervals of its coefficients."""
+    has_ratios: ClassVar[bool] = False
+    """Whether its plain model's ratios, such as hazard ratios, are reported in any case."""
+    may_be_overdispersed: ClassVar[bool] = False
+    rare_rows: ClassVar[str] = "outside the commonest class"
+    """Those of `minority`."""
+    measured_for: ClassVar[str] = "for"
+    """Precedes the label of a measure named "NAME:LABEL"."""
+    gives_median: ClassVar[Any] = False
+    """Whether a row is given the median of its classes, and not the most probable."""
+    exposure_unit: ClassVar[Any] = 1.0
+    per_unit: ClassVar[Any] = ""
+    """Follows the target's name, where estimators predict for one unit of exposure."""
+    output_settings: ClassVar[Any] = ()
+    """What decides the outputs of a fit, though a run on the same data may change it."""
+    companion_levels: ClassVar[Any] = ()
+    """Of a companion that holds text."""
     output_labels: ClassVar[Any] = ("",)
     decision_rule: ClassVar[Any] = ""
     """In a sentence, how a prediction becomes a class."""
     positive: ClassVar[Any] = None
     cut_off: ClassVar[Any] = None
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        """What tells its fits from another kind's to the same values and classes."""
+        return () if self.task in ("regression", "classification") else (self.kind,)
 
     # Encoding
 
@@ -58,8 +101,38 @@ class Outcome(ABC):
     def encode(self, column: pd.Series) -> Array:
         """A typed column as floats, with NaN where missing."""
 
-    def target(self, encoded: Array) -> Target:
-        return Target(encoded)
+    @property
+    def companions(self) -> dict[str, str]:
+        """By their roles, the other columns that a Target is made from."""
+        return {"weight": self.weights} if self.weights else {}
+
+    def left_out(self, frame: pd.DataFrame) -> dict[str, Array]:
+        """Masks of the rows that tell nothing though they have a value, by the words for them."""
+        return {"of weight 0": (frame[self.weights] == 0).to_numpy()} if self.weights else {}
+
+    def target(self, encoded: Array, frame: Any = None) -> Target:
+        """`frame` holds those rows' companions."""
+        weights = case_weights(frame[self.weights]) if self.weights else None
+        return Target(encoded, weights, self.exposure_of(frame))
+
+    def exposure_of(self, frame: pd.DataFrame) -> Array | None:
+        return None
+
+    def beside(self, target: Target) -> dict[str, Array]:
+        """The companions' values, by their roles."""
+        return {} if target.weights is None else {"weight": target.weights}
+
+    def observed(self, target: Target) -> dict[str, Array]:
+        """As columns of a table."""
+        return {"observed": self.decode(target.values)} | self.beside(target)
+
+    def records(self, target: Target) -> Array:
+        """What a user's metric is given as observed."""
+        return target.values
+
+    def rates(self, target: Target) -> Target:
+        """For one unit of exposure, weighted by how much each row tells of that."""
+        return target
 
     def decode(self, values: Array) -> Array:
         return values
@@ -78,8 +151,12 @@ class Outcome(ABC):
     def strata(self, target: Target, folds: int) -> Array: ...
 
     def proxy(self, target: Target) -> Array:
-        """Rows × outputs of numbers, for encoders and checks. It is a perfect prediction."""
-        return target.values[:, None].astype(float)
+        """Rows × columns of numbers that stand for the target, for encoders and checks."""
+        return self.rates(target).values[:, None].astype(float)
+
+    def facets(self, target: Target) -> list[tuple[Array, Kind]]:
+        """What a predictor might give away."""
+        return [(target.values, self.column_kind)]
 
     def minority(self, target: Target) -> Array | None:
         """A mask of the rows that carry the evidence, where most rows carry little."""
@@ -88,10 +165,18 @@ class Outcome(ABC):
     def notes(self, target: Target, folds: int) -> list[Note]:
         return []
 
+    def notes_on_new(self, target: Target, rows: str) -> list[Note]:
+        """Of the rows of another table, which `rows` names, as in "The new rows"."""
+        return []
+
     # Scoring
 
+    def errors(self, target: Target, predictions: Array) -> Array:
+        """Of models × rows × outputs. The blend with their least squares is the best."""
+        return predictions - self.proxy(target)
+
     def row_loss(self, target: Target, predictions: Array) -> Array:
-        return ((predictions - self.proxy(target)) ** 2).sum(axis=-1)
+        return (self.errors(target, predictions) ** 2).sum(axis=-1)
 
     def metrics(self) -> list[Metric]:
         return [self.ruled(metric) for metric in self.standard_metrics]
@@ -111,8 +196,8 @@ class Outcome(ABC):
 
     def custom_metric(self, function: Function, target: Target) -> Metric:
         target = target.take(np.argsort(target.values, kind="stable"))
-        good = self._nearly(target)
-        return function_metric(function, target.values, good, good[::-1], self.metric_forms)
+        records = partial(type(self).records, self)
+        return function_metric(function, records, target, self._nearly(target), self.metric_forms)
 
     def defines(self, metric: Metric, target: Target) -> bool:
         return not np.isnan(metric.score(target, self._nearly(target)))
@@ -143,6 +228,16 @@ class Outcome(ABC):
     def measures(self) -> list[Measure]:
         """All that is reported of the chosen model."""
 
+    @property
+    def leading_measures(self) -> dict[str, str]:
+        """Those that the verdict quotes where they are defined, with their words."""
+        return {
+            "roc_auc": "the AUC",
+            "r2": "R²",
+            "calibration_slope": "the calibration slope",
+            "observed_expected": "observed ÷ expected",
+        }
+
     def events(self, target: Target) -> dict[str, int]:
         """Counts to report beside the number of rows, by the name of their measure."""
         return {}
@@ -169,8 +264,11 @@ class Outcome(ABC):
     # Fitting
 
     @abstractmethod
-    def for_estimator(self, target: Target) -> tuple[Array, Any]:
-        """The `y` that an estimator is fitted to, and what `from_estimator` must know of it."""
+    def for_estimator(self, target: Target, taker: Taker) -> Fitting: ...
+
+    def asked(self) -> dict[str, Any]:
+        """What a path's predictions are given by name, beyond the rows."""
+        return {}
 
     def certain(self, present: Any) -> Array | None:
         """The one prediction, where the training rows leave nothing to fit."""
@@ -183,12 +281,13 @@ class Outcome(ABC):
     def from_estimator(self, answer: Any, shape: tuple[int, ...], present: Any) -> Array:
         """Predictions of `shape` × outputs."""
 
-    def inverse_link(self, linear: Array) -> Array:
-        return linear
+    def links(self, present: Any) -> list[Link]:
+        """Those that a linear model may have. The first is also that of any other closed form."""
+        return [IDENTITY, LOG]
 
-    def links(self) -> dict[str, tuple[Link, Link]]:
-        """By name, the usual one first: each link that a linear model may have, and its inverse."""
-        return {"identity": (np.positive, np.positive), "log": (np.log, np.exp)}
+    def by_time(self) -> "Outcome":
+        """The two classes of having had an event by some time, where that has a meaning."""
+        raise NotImplementedError
 
     def linear_probability(self) -> "Outcome | None":
         """The outcome whose regression gives this one's probability, if there is one."""
@@ -199,6 +298,18 @@ class Outcome(ABC):
     def decide(self, predictions: Array) -> Array:
         """An encoded value for each row."""
         return predictions[:, 0]
+
+    def calls(self, predictions: Array) -> Array:
+        """After the decision rule: sure of the class that each row is given."""
+        return predictions
+
+    def summary(self, predictions: Array) -> Array:
+        """Rows × `summary_labels`: what is drawn against a variable."""
+        return predictions
+
+    @property
+    def summary_labels(self) -> list[str]:
+        return list(self.output_labels)
 
     def explained(self, predictions: Array) -> Array:
         """For each row, the output that its contributions add up to."""
@@ -223,6 +334,18 @@ class Outcome(ABC):
     @property
     def description(self) -> str:
         return self.noun
+
+    def event_words(self, label: str) -> str:
+        """The heading of one of `events`."""
+        return f"Rows of {label or self.positive}"
+
+    def rarest_words(self, count: int) -> str:
+        return f"{count:,} in the rarest class"
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """Its own entries of summary.json."""
+        return {}
 
     def mean_words(self, mean: float) -> str:
         """The mean of one output."""

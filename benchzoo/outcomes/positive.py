@@ -1,7 +1,13 @@
-"""Which of two class labels names the event."""
+"""A column's class labels, and which of two names the event."""
 
 import re
 from typing import Any
+
+import pandas as pd
+
+from benchzoo.common.text import listed
+from benchzoo.errors import InputError
+from benchzoo.io.names import matching_columns
 
 _EVENTS = {
     *("yes", "true", "positive", "pos", "+", "present", "detected", "event", "case", "patient"),
@@ -19,10 +25,37 @@ _OPPOSITES = {("high", "low"), ("higher", "lower"), ("hi", "lo"), ("above", "bel
 """Words that mean something else beside any other word, as in "high school"."""
 
 
-def usual_positive(first: Any, last: Any) -> Any:
-    """The label that names an event or a presence; `last` if the words do not tell."""
+def label_of(value: Any) -> Any:
+    if not isinstance(value, float):
+        return str(value)
+    return int(value) if value.is_integer() else float(value)
+
+
+def labels_in(column: pd.Series) -> list[Any]:
+    """In sorted order."""
+    labels = [label_of(value) for value in sorted(column.dropna().unique())]
+    return [label == "True" for label in labels] if {*labels} <= {"False", "True"} else labels
+
+
+def named_label(positive: str, labels: list[Any], name: str) -> Any:
+    spelled, whole = {str(label): label for label in labels}, positive.removesuffix(".0")
+    matches = matching_columns(positive, spelled) or matching_columns(whole, spelled)
+    if len(matches) != 1:
+        known = listed([repr(label) for label in spelled])
+        raise InputError(f"--positive {positive!r} is no class of {name!r}, which has {known}")
+    return spelled[matches[0]]
+
+
+def told_positive(first: Any, last: Any) -> Any:
+    """The label that names an event or a presence; None if the words do not tell."""
     one, other = _words(str(first)), _words(str(last))
-    return first if _weight(one, other) > _weight(other, one) else last
+    lead = _weight(one, other) - _weight(other, one)
+    return first if lead > 0 else last if lead < 0 else None
+
+
+def usual_positive(first: Any, last: Any) -> Any:
+    told = told_positive(first, last)
+    return last if told is None else told
 
 
 def _words(label: str) -> set[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 from benchzoo.common.arrays import Array
 from benchzoo.errors import InputError
 from benchzoo.io.schema import Schema
+from benchzoo.outcomes.weights import kish
 from benchzoo.prediction.forecast import Forecast, Output
 from benchzoo.prediction.intervals import ErrorShape, Intervals, Support, independent_rows
 from benchzoo.prediction.refitting import FinalModel, training_features
@@ -22,13 +23,16 @@ from benchzoo.task.task import Task
 
 REFITS = 8
 TIME_BLOCKS = 12
+OF_SQUARES = "r2", "poisson_deviance"
 
 Refits = Iterator[tuple[Split, Output]]
 
 
 def require_level(final: FinalModel, level: float) -> None:
     if not final.record.task.outcome.has_intervals:
-        raise InputError("--interval is for regression; classes come with probabilities")
+        raise InputError(
+            "--interval is for numbers and counts; classes and events come with probabilities"
+        )
     if not 0 < level < 1:
         raise InputError(f"--interval takes a share between 0 and 1, such as 0.9, not {level:g}")
     n = len(np.unique(final.record.plan.tested_rows(len(final.entry.scores))))
@@ -59,13 +63,16 @@ def bounds(
     else:
         clusters, left_out = plan.clusters[rows], set()
     n = independent_rows(by_row(y - predicted), clusters, level)
+    if (own_weights := task.target.take(rows).weights) is not None:
+        n = max(round(n * kish(own_weights) / len(rows)), min(n, ceil(2 / (1 - level))))
     # In a series, the size of a prediction mostly tells its time, and a past bias does not last.
     shape = ErrorShape(predicted, y, n, centred=plan.is_rolling)
     schema = Schema.of(task.features[[name for name in task.features if name not in left_out]])
     X, sizes = schema.matrix(task.features.iloc[rows]), np.abs(shape.standardised(predicted, y))
     factors, new_factors = size_factors(X, by_row(sizes), clusters, schema.matrix(new))
     support = Support.of(own, drifts=plan.is_rolling and has_trend(own))
-    intervals = Intervals(shape, support, predicted, y, factors[position], n, level)
+    weights = task.target.take(tested).weights
+    intervals = Intervals(shape, support, predicted, y, factors[position], n, level, weights)
     return intervals(forecast.outputs[:, 0], new_factors * widths)
 
 
@@ -111,5 +118,6 @@ def _optimism(record: Record) -> float:
     if estimate is None or estimate.method == "holdout" or not metric.is_error:
         return 1.0
     sizes = np.array([estimate.value, estimate.uncorrected])
-    expected, seen = np.sqrt(1 - sizes) if metric.greater_is_better else sizes  # R² is of squares.
+    sizes = 1 - sizes if metric.greater_is_better else sizes
+    expected, seen = np.sqrt(sizes) if metric.name in OF_SQUARES else sizes
     return float(expected / seen) if seen else 1.0

@@ -17,14 +17,15 @@ from benchzoo.io import read_table
 from benchzoo.io.schema import Schema
 from benchzoo.io.table import Reading
 from benchzoo.outcomes.outcome import Outcome
-from benchzoo.outcomes.target import Target
+from benchzoo.outcomes.target import Target, exposed
 from benchzoo.prediction.forecast import Forecast, Forecaster
 from benchzoo.preprocess.recipes import Rows
+from benchzoo.task.assembly import informative_rows
 from benchzoo.task.history import History, Timeline, clock, last_rows, time_order
 from benchzoo.task.novelty import Profile
 from benchzoo.task.roles import read_like
 from benchzoo.task.task import Task
-from benchzoo_models.model import Params
+from benchzoo_models.model import INHERITS, Params
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,10 @@ class Member:
     weight: float
 
 
-def _target(outcome: Outcome, y: Any) -> Target:
+def _target(outcome: Outcome, X: pd.DataFrame, y: Any) -> tuple[Target, Array]:
+    """With a mask of the rows that it holds. X has the event, the exposure and the weights."""
+    if lacking := [name for name in outcome.companions.values() if name not in X]:
+        raise ValueError(f"X lacks the column {lacking[0]!r}, which a fit needs")
     values, name = np.ravel(y), outcome.name
     # The run's own labels are never typed again, or "0_no" and "1.50" might become numbers.
     labels, frame = [str(label) for label in outcome.classes], pd.DataFrame({name: values})
@@ -50,7 +54,9 @@ def _target(outcome: Outcome, y: Any) -> Target:
         encoded = outcome.encode(table.frame[name])
     if pd.isna(values).any() or np.isnan(encoded).any():
         raise ValueError("y has missing values; leave those rows out")
-    return outcome.target(encoded)
+    frame = X[[*outcome.companions.values()]].assign(**{name: encoded})
+    kept = informative_rows(outcome, frame, [], "")
+    return outcome.target(encoded[kept], frame[kept]), kept
 
 
 def training_profile(X: pd.DataFrame, target: str, history: History | None) -> Profile:
@@ -94,16 +100,17 @@ class _TableModel(BaseEstimator):
         self.outcome, self.history = outcome, history
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
-        target, history = _target(self.outcome, y), self.history
+        (target, kept), history = _target(self.outcome, X, y), self.history
         if history is None:
-            return self.fit_features(X, target, None)
+            return self.fit_features(X[kept], target, None)
         order = time_order(X, history.time, history.panel)
         order = order[X[history.time].notna().to_numpy()[order]]
         X = X.iloc[order].reset_index(drop=True)
         # New rows continue these rows, and not the table that the run was made on.
         tail = last_rows(X, history.panel, self.outcome.name, history.depth)
         history = replace(history, tail=tail)
-        return self.fit_features(X.join(history.lagged(X)), target.take(order), history)
+        own, places = kept[order], (np.cumsum(kept) - 1)[order]
+        return self.fit_features(X.join(history.lagged(X))[own], target.take(places[own]), history)
 
     def fit_features(self, X: pd.DataFrame, target: Target, history: History | None) -> Self:
         """Fit on a Task's rows: they have their lags already, and `history` tells how they end."""
@@ -126,11 +133,12 @@ class _TableModel(BaseEstimator):
         return X[panel].fillna("") if panel else pd.Series("", X.index)
 
     def rows_of(self, X: pd.DataFrame) -> Rows:
+        values, exposure = self.schema_.matrix(X), self.outcome.exposure_of(X)
         if (history := self.history) is None:
-            return Rows(self.schema_.matrix(X))
+            return Rows(values, None, exposure)
         times, series = clock(X[history.time]), self.series_.get_indexer(self._series(X))
         recent = history.recent(X, self.outcome.encode)
-        return Rows(self.schema_.matrix(X), Timeline(times, times, series, recent, is_date=False))
+        return Rows(values, Timeline(times, times, series, recent, is_date=False), exposure)
 
     def feature_output(self, X: pd.DataFrame) -> Array:
         """Rows × outputs, for rows that have their lags."""
@@ -139,7 +147,8 @@ class _TableModel(BaseEstimator):
     def outputs(self, rows: Rows) -> Array:
         inputs = {recipe: recipe(rows) for recipe in {fit.recipe for fit in self.fits_}}
         outputs = [fit.predict_prepared(inputs[fit.recipe]) for fit in self.fits_]
-        return np.average(outputs, axis=0, weights=[member.weight for member in self.members])
+        blend = np.average(outputs, axis=0, weights=[member.weight for member in self.members])
+        return exposed(blend, rows.exposure)
 
     def forecast(self, X: pd.DataFrame) -> Forecast:
         """The outputs for a typed table, with what is known of each row's history."""
@@ -173,10 +182,26 @@ class TableClassifier(ClassifierMixin, _TableModel):
         return np.sort(self.outcome.classes)
 
     def predict_proba(self, X: pd.DataFrame) -> Array:
+        table, labels = self._table(X), sorted(self.outcome.classes)
+        return np.column_stack([table[f"probability_{label}"] for label in labels])
+
+
+class TableSurvival(_TableModel):
+    """`predict` gives the risk by the first time that is reported."""
+
+    def predict_proba(self, X: pd.DataFrame) -> Array:
+        """The risk by each of those times."""
         return np.column_stack(list(self._table(X).values())[1:])
 
 
+_BY_TASK = {
+    "regression": TableRegressor,
+    "classification": TableClassifier,
+    "survival": TableSurvival,
+}
+
+
 def make_pipeline(task: Task, members: list[Member], outcome: Outcome) -> Pipeline:
-    kind = {"regression": TableRegressor, "classification": TableClassifier}[task.outcome.task]
+    kind = _BY_TASK[INHERITS.get(outcome.task, outcome.task)]
     model = kind(members, list(task.features), outcome, task.history)
-    return Pipeline([("read", Reader(task.raw_schema)), ("model", model)])
+    return Pipeline([("read", Reader(task.fitting_schema)), ("model", model)])

@@ -47,8 +47,10 @@ def declaration(entry: ModelRecord, registry: Any) -> Model:
 
 
 def training_features(task: Task) -> pd.DataFrame:
-    """The predictors, with the time and the series even where those are not among them."""
+    """The predictors, with the exposure, the time and the series where the task has those."""
     frame = task.features
+    if exposure := task.outcome.companions.get("exposure"):
+        frame = frame.assign(**{exposure: task.outcome.beside(task.target)["exposure"]})
     if task.history and task.timeline:
         frame = frame.assign(**{task.history.time: time_values(task.timeline)})
         if task.history.panel and task.history.panel not in frame:
@@ -70,7 +72,7 @@ class FinalModel:
         weights = self.entry.params if self.entry is record.ensemble else {self.entry.name: 1.0}
         for name, weight in weights.items():
             model = declaration(tuned := record.model(name), self.registry)
-            if reason := model.needs.missing(record.task.outcome.task):
+            if reason := model.needs.missing(model.serving(record.task.outcome.task)):
                 raise InputError(f"{name} cannot be fitted: {reason}")
             seed = trial_seed(record.settings.seed, name, tuned.params, split)
             workflow = Workflow(model, record.task.outcome.task, tuned.best_columns).bare()

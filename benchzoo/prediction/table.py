@@ -7,6 +7,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchzoo.common.text import counted
+from benchzoo.outcomes.outcome import Outcome
 from benchzoo.prediction.calibration import bounds, require_level
 from benchzoo.prediction.contributions import contributions
 from benchzoo.prediction.forecast import Forecast
@@ -37,7 +38,7 @@ def prediction_table(
         # Whole numbers and truth values stay what they are beside a blank.
         labels = {name: object for name, column in result.items() if column.dtype.kind in "ib"}
         result = result.astype(labels).mask(pd.Series(blank), axis=0)
-    if any(texts := _warnings(novelty, forecast)) or len(new) < len(table.frame):
+    if any(texts := _warnings(novelty, forecast, model.outcome)) or len(new) < len(table.frame):
         result["warning"] = texts
     if forecast.is_recursive:
         result["step"] = pd.Series(forecast.steps, dtype="Int64").mask(blank)
@@ -59,8 +60,11 @@ def prediction_table(
     return result
 
 
-def _warnings(novelty: Novelty, forecast: Forecast) -> list[str]:
+def _warnings(novelty: Novelty, forecast: Forecast, outcome: Outcome) -> list[str]:
     marks = novelty.marks()
+    if exposure := outcome.companions.get("exposure"):
+        is_blank = forecast.features[exposure].isna().to_numpy()
+        marks.append((is_blank, f"not predicted: {exposure!r} is blank"))
     is_odd = np.zeros(len(forecast.steps) + 1, dtype=bool)
     for rows, _ in marks:
         is_odd[:-1] |= rows

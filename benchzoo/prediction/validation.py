@@ -11,6 +11,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchzoo.analysis.validation import NewRows
+from benchzoo.common.arrays import Array
 from benchzoo.common.notes import Note
 from benchzoo.common.text import counted
 from benchzoo.errors import InputError
@@ -20,6 +21,7 @@ from benchzoo.io.schema import Schema
 from benchzoo.io.table import Reading, kind_of
 from benchzoo.prediction.reading import Request, new_table
 from benchzoo.prediction.refitting import FinalModel
+from benchzoo.task.assembly import informative_rows
 from benchzoo.task.copies import shared_with_test, whole_rows
 from benchzoo.task.history import Timeline, clock, rows_at, series_codes, time_order
 from benchzoo.task.roles import split_names
@@ -37,9 +39,15 @@ def new_rows(final: FinalModel, request: Request, subgroups: Sequence[str]) -> N
         forecast = final.fitted()[-1].forecast(frame)
         others = {m.name: replace(final, entry=m).fitted()[-1] for m in record.baselines}
         baselines = {name: own.feature_output(forecast.features) for name, own in others.items()}
-    order, y, timeline = _in_order(task, frame)
+    order, y, labels, timeline = _in_order(task, frame)
     rows = order[~np.isnan(y[order]) & ~forecast.lacks_history[order]]
-    if not len(rows):
+    outcome, notes = task.outcome, list[Note]()
+    if outcome.weights and outcome.weights not in frame:
+        message = f"The new table has no column {outcome.weights!r}, so its rows count alike."
+        outcome, notes = replace(outcome, weights=""), [Note("no_weights", None, message)]
+    labelled, known = frame.iloc[labels[rows]], len(rows)
+    kept = informative_rows(outcome, labelled, notes, "not scored")
+    if not len(rows := rows[kept]):
         raise InputError(f"the new table has no row with a value of {target!r} to score")
     frame = frame.iloc[rows].reset_index(drop=True)
     for name in (name for name in asked if name in frame and name not in task.raw_schema.kinds):
@@ -49,7 +57,8 @@ def new_rows(final: FinalModel, request: Request, subgroups: Sequence[str]) -> N
     new = replace(
         task,
         features=forecast.features[list(task.features)].iloc[rows].reset_index(drop=True),
-        target=task.outcome.target(y[rows]),
+        outcome=outcome,
+        target=outcome.target(y[rows], labelled[kept]),
         rows=read.frame.index.to_numpy()[rows],
         is_test=np.zeros(len(rows), bool),
         source=Path(request.data).name if isinstance(request.data, str | Path) else "",
@@ -59,8 +68,11 @@ def new_rows(final: FinalModel, request: Request, subgroups: Sequence[str]) -> N
         subgroups=_cut_as_before(frame[shown], task),
         group=group,
     )
-    notes = [*read.whole.notes, *(Note("unlike_training", *each) for each in read.novelty.notes())]
-    notes += _on_rows(task, new, len(read.frame), forecast.steps[rows] > forecast.first_step)
+    notes += [*read.whole.notes, *(Note("unlike_training", *each) for each in read.novelty.notes())]
+    notes += outcome.notes_on_new(new.target, "The new rows")
+    notes += _on_rows(
+        task, new, len(read.frame) - known, forecast.steps[rows] > forecast.first_step
+    )
     baselines = {name: own[rows] for name, own in baselines.items()}
     options: dict[str, Any] = {
         "target": target * (len(record.settings.target) > 1),
@@ -73,7 +85,11 @@ def new_rows(final: FinalModel, request: Request, subgroups: Sequence[str]) -> N
 
 def _schema(task: Task, subgroups: Sequence[str]) -> tuple[Schema, list[str]]:
     """With the target, the groups and the subgroups. Also returns the last by their names."""
-    schema, target, known = task.raw_schema, task.outcome.name, [*task.columns, task.outcome.name]
+    schema, target, known = (
+        task.fitting_schema,
+        task.outcome.name,
+        [*task.columns, task.outcome.name],
+    )
     stored = [] if task.subgroups is None else [n for n in task.subgroups if n != task.group]
     names = split_names(subgroups, known)
     asked = [
@@ -97,6 +113,7 @@ def _schema(task: Task, subgroups: Sequence[str]) -> tuple[Schema, list[str]]:
     ]
     for name in [*optional, *(name for name in asked if name not in schema.kinds)]:
         schema.kinds[name], schema.levels[name] = "categorical", []
+    optional += filter(None, [task.outcome.weights])
     return replace(schema, optional=tuple(optional)), list(dict.fromkeys(asked or stored))
 
 
@@ -116,8 +133,9 @@ def _cut_as_before(subgroups: pd.DataFrame, old: Task) -> pd.DataFrame:
     return subgroups.assign(**{name: levels_of(subgroups[name], known[name]) for name in alike})
 
 
-def _in_order(task: Task, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, Timeline | None]:
-    """The rows in time order, and the encoded value that each one's prediction is of."""
+def _in_order(task: Task, frame: pd.DataFrame) -> tuple[Array, Array, Array, Timeline | None]:
+    """The rows in time order, and the encoded value and the row that each prediction is of."""
+    labels = np.arange(len(frame))
     try:
         y, history = task.outcome.encode(frame[task.outcome.name]), task.history
     except InputError as error:
@@ -125,20 +143,21 @@ def _in_order(task: Task, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, 
             f"{error}; if it means that the outcome is unknown, name it in --missing"
         ) from None
     if history is None or task.timeline is None:
-        return np.arange(len(frame)), y, None
+        return labels, y, labels, None
     order = time_order(frame, history.time, history.panel)
     order = order[frame[history.time].notna().to_numpy()[order]]
     times, series = clock(frame[history.time]), series_codes(frame, history.panel)
     if history.lead and len(order):
-        later, own = rows_at(times[order], series[order], history.lead), y.copy()
-        own[order] = np.where(later >= 0, y[order][later], np.nan)
-        y = own
-    return order, y, Timeline(times, times, series, np.full(len(y), np.nan), task.timeline.is_date)
+        later = rows_at(times[order], series[order], history.lead)
+        labels[order] = np.where(later >= 0, order[later], -1)
+        y = np.r_[y, np.nan][labels]
+    unknown = np.full(len(y), np.nan)
+    return order, y, labels, Timeline(times, times, series, unknown, task.timeline.is_date)
 
 
-def _on_rows(old: Task, new: Task, total: int, is_recursive: np.ndarray) -> list[Note]:
+def _on_rows(old: Task, new: Task, unscored: int, is_recursive: np.ndarray) -> list[Note]:
     notes, own = [], ~old.is_test
-    if unscored := total - len(new.rows):
+    if unscored:
         lacks = f"a value of {old.outcome.name!r}" + " or earlier rows" * bool(old.history)
         message = f"{counted(unscored, 'row')} without {lacks}: not scored."
         notes.append(Note("missing_target", old.outcome.name, message))

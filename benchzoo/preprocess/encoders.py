@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchzoo.common.arrays import Array
+from benchzoo_models.estimators.case_weights import weighted
 
 MAX_DUMMIES = 100
 FEW_LEVELS = 10
@@ -20,9 +21,9 @@ def _slots(values: Array, n_levels: int) -> Array:
 class Dummies:
     """A column per level, or one for two levels. A level unseen in training is missing."""
 
-    def __init__(self, values: Array, levels: Sequence[str]) -> None:
+    def __init__(self, values: Array, levels: Sequence[str], weights: Array | None) -> None:
         self.n_levels = len(levels)
-        counts = np.bincount(_slots(values, self.n_levels), minlength=self.n_levels + 2)
+        counts = np.bincount(_slots(values, self.n_levels), weights, self.n_levels + 2)
         self.seen = counts > 0
         commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_DUMMIES])
         self.kept = commonest[self.seen[commonest]][int(self.seen.sum() == 2) :]
@@ -42,13 +43,16 @@ class Ranks:
     training targets.
     """
 
-    def __init__(self, values: Array, levels: Sequence[str], targets: Array) -> None:
+    def __init__(
+        self, values: Array, levels: Sequence[str], targets: Array, weights: Array | None
+    ) -> None:
         self.n_levels = len(levels)
         self.terms, self.is_dummy = [""], [False]
         slots = _slots(values, self.n_levels)
-        counts = np.bincount(slots, minlength=self.n_levels + 2)
+        counts = np.bincount(slots, weights, self.n_levels + 2)
         seen = np.flatnonzero(counts)
-        sums = [np.bincount(slots, t - t.mean(), len(counts))[seen] for t in targets.T]
+        centred = weighted((targets - np.average(targets, axis=0, weights=weights)).T, weights)
+        sums = [np.bincount(slots, own, len(counts))[seen] for own in centred]
         means = np.column_stack(sums) / counts[seen, None]
         if len(seen) > FEW_LEVELS:
             means[counts[seen] < FEW_LEVELS] = 0

@@ -9,6 +9,7 @@ from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
 from benchzoo.preprocess.encoders import MAX_DUMMIES, Calendar, Dummies, Ranks
 from benchzoo.preprocess.recipes import Recipe, Rows
+from benchzoo_models.estimators.case_weights import quantile, total_weight, weighted
 
 FEW_GAPS, FEW_GAPS_SHARE = 10, 0.05
 
@@ -19,14 +20,26 @@ def most_columns(features: pd.DataFrame) -> int:
     return int(np.where(is_number, 1, MAX_DUMMIES).sum())
 
 
-def associations(X: Array, proxy: Array) -> Array:
+def moments(X: Array, weights: Array | None, has_gaps: bool = False) -> tuple[Array, Array]:
+    """Each column's mean and standard deviation, over its known values."""
+    if weights is None:
+        mean, sd = (np.nanmean, np.nanstd) if has_gaps else (np.mean, np.std)
+        return mean(X, axis=0), sd(X, axis=0)
+    total = weights @ ~np.isnan(X)
+    centre = weights @ np.nan_to_num(X) / total
+    return centre, np.sqrt(weights @ np.nan_to_num(X - centre) ** 2 / total)
+
+
+def associations(X: Array, proxy: Array, weights: Array | None) -> Array:
     """How strongly each column goes with the target, in a line or in a V. Gaps are means."""
-    centred, proxy = np.nan_to_num(X - np.nanmean(X, axis=0)), proxy - proxy.mean(axis=0)
-    # A column of two equally common values has a flat V, in which only rounding varies.
-    least = 1e-9 * centred.std(axis=0) + 1e-300
+    centred = np.nan_to_num(X - moments(X, weights, has_gaps=True)[0])
+    proxy = weighted((proxy - moments(proxy, weights)[0]).T, weights).T
     forms = centred, np.abs(centred)
-    strengths = [np.abs(f.T @ proxy).max(axis=1) / np.maximum(f.std(axis=0), least) for f in forms]
-    return np.maximum(*strengths)
+    spreads = [moments(form, weights)[1] for form in forms]
+    # A column of two equally common values has a flat V, in which only rounding varies.
+    least = 1e-9 * spreads[0] + 1e-300
+    pairs = zip(forms, spreads, strict=True)
+    return np.maximum(*(np.abs(f.T @ proxy).max(axis=1) / np.maximum(sd, least) for f, sd in pairs))
 
 
 class Preparation(Recipe):
@@ -40,7 +53,7 @@ class Preparation(Recipe):
     def __init__(
         self, inputs: str, schema: Schema, outcome: Outcome, rows: Rows, target: Target
     ) -> None:
-        values, proxy = rows.values, outcome.proxy(target)
+        values, proxy, weights = rows.values, outcome.proxy(target), target.weights
         scaled, self.keeps_gaps = inputs.startswith("scaled"), inputs.endswith("gaps")
         self.is_scaled = scaled
         self.encoders: dict[int, Calendar | Dummies | Ranks] = {}
@@ -48,15 +61,15 @@ class Preparation(Recipe):
             if kind == "date":
                 self.encoders[index] = Calendar(values[:, index], dummies=scaled)
             elif kind == "categorical" and scaled:
-                self.encoders[index] = Dummies(values[:, index], schema.levels[name])
+                self.encoders[index] = Dummies(values[:, index], schema.levels[name], weights)
             elif kind == "categorical":
-                self.encoders[index] = Ranks(values[:, index], schema.levels[name], proxy)
+                self.encoders[index] = Ranks(values[:, index], schema.levels[name], proxy, weights)
         parts = [self.encoders.get(index) for index in range(values.shape[1])]
         self._sources = np.repeat(np.arange(len(parts)), [len(p.terms) if p else 1 for p in parts])
         is_dummy = np.array([d for p in parts for d in (p.is_dummy if p else [False])], dtype=bool)
 
         expanded = self._expanded(values)
-        self._learn_gaps(expanded, is_dummy, scaled)
+        self._learn_gaps(expanded, is_dummy, scaled, weights)
         self.variables = self._sources[self._kept]
         """For each output column, the index of its variable."""
         self.categories = [j for j, v in enumerate(self.variables) if isinstance(parts[v], Ranks)]
@@ -64,10 +77,8 @@ class Preparation(Recipe):
         self.terms = [terms[column] for column in self._kept]
         self.centre, self.scale = np.zeros(len(self._kept)), np.ones(len(self._kept))
         if scaled:
-            filled = self._filled(expanded)
-            mean, sd = (np.nanmean, np.nanstd) if self.keeps_gaps else (np.mean, np.std)
-            self.centre = mean(filled, axis=0)
-            self.scale = np.where(is_dummy[self._kept], 1.0, sd(filled, axis=0))
+            self.centre, sd = moments(self._filled(expanded), weights, self.keeps_gaps)
+            self.scale = np.where(is_dummy[self._kept], 1.0, sd)
 
     def __call__(self, rows: Rows) -> Array:
         values = rows.values
@@ -77,9 +88,10 @@ class Preparation(Recipe):
             (self._filled(self._expanded(values)) - self.centre) / self.scale
         )
 
-    def keep_best(self, count: int, rows: Rows, proxy: Array) -> None:
+    def keep_best(self, count: int, rows: Rows, proxy: Array, weights: Array | None) -> None:
         if len(self._kept) > count:
-            best = np.sort(np.argsort(-associations(self(rows), proxy), kind="stable")[:count])
+            strengths = associations(self(rows), proxy, weights)
+            best = np.sort(np.argsort(-strengths, kind="stable")[:count])
             self.categories = np.flatnonzero(np.isin(best, self.categories)).tolist()
             self.terms = [self.terms[column] for column in best]
             for name in ("_kept", "fill", "variables", "centre", "scale"):
@@ -94,19 +106,27 @@ class Preparation(Recipe):
             expanded[:, start:stop] = encoder(values[:, index])
         return expanded
 
-    def _learn_gaps(self, expanded: Array, is_dummy: Array, scaled: bool) -> None:
-        known = np.sum(~np.isnan(expanded), axis=0)
+    def _learn_gaps(
+        self, expanded: Array, is_dummy: Array, scaled: bool, weights: Array | None
+    ) -> None:
+        is_known = ~np.isnan(expanded.T)
+        known, known_weight = is_known.sum(axis=1), weighted(is_known, weights).sum(axis=1)
         ordered, columns = np.sort(expanded, axis=0), np.arange(expanded.shape[1])
         lowest, highest = ordered[0], ordered[known - 1, columns]
         fill = (ordered[(known - 1) // 2, columns] + ordered[known // 2, columns]) / 2
-        fill[is_dummy] = np.nansum(expanded[:, is_dummy], axis=0) / np.maximum(known[is_dummy], 1)
+        if weights is not None:
+            for column in np.flatnonzero(~is_dummy & (known > 0)):
+                own = is_known[column]
+                fill[column] = quantile(expanded[own, column], 0.5, weights[own])
+        ones = np.nansum(weighted(expanded[:, is_dummy].T, weights), axis=1)
+        fill[is_dummy] = ones / np.maximum(known_weight[is_dummy], 1e-300)
         # One value or a blank is a tick box: the blank is the information.
         is_tick_box = (lowest == highest) & (known < len(expanded))
         if self.keeps_gaps:
             # A scale skips a gap and needs no examples. A tree must learn where gaps go, and from
             # few or none it would send them down an arbitrary branch.
-            enough = min(FEW_GAPS, FEW_GAPS_SHARE * len(expanded))
-            fill[scaled | (len(expanded) - known >= enough)] = np.nan
+            total = total_weight(expanded, weights)
+            fill[scaled | (total - known_weight >= min(FEW_GAPS, FEW_GAPS_SHARE * total))] = np.nan
         fill[is_tick_box] = np.where(lowest == 0, -1.0, 0.0)[is_tick_box]
         varies = highest - lowest > 1e-14 * np.abs(highest)
         self._kept = np.flatnonzero(varies | is_tick_box)

@@ -9,6 +9,7 @@ from benchzoo.io.schema import Schema
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
 from benchzoo.task.history import Timeline, first_known, rows_at
+from benchzoo_models.estimators.case_weights import weights_of
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,15 @@ class Rows:
     values: Array
     """See `Schema.matrix`."""
     timeline: Timeline | None = None
+    exposure: Array | None = None
+    """See `Target.exposure`. Without it, predictions are for one unit."""
 
     def take(self, rows: Array) -> "Rows":
-        return Rows(self.values[rows], self.timeline and self.timeline.take(rows))
+        timeline = self.timeline and self.timeline.take(rows)
+        return Rows(self.values[rows], timeline, weights_of(rows, self.exposure))
 
     def with_columns(self, columns: Array) -> "Rows":
-        return Rows(self.values[:, columns], self.timeline)
+        return Rows(self.values[:, columns], self.timeline, self.exposure)
 
 
 class Recipe:
@@ -43,7 +47,7 @@ class Recipe:
     def __call__(self, rows: Rows) -> Array:
         return np.empty((len(rows.values), 0))
 
-    def keep_best(self, count: int, rows: Rows, proxy: Array) -> None:
+    def keep_best(self, count: int, rows: Rows, proxy: Array, weights: Array | None) -> None:
         """Give only the columns that are most associated with the target in these training rows."""
 
     def training_set(self, outcome: Outcome, rows: Rows, target: Target) -> tuple[Array, Target]:
@@ -67,11 +71,12 @@ class LastKnown(Recipe):
 
     def training_set(self, outcome: Outcome, rows: Rows, target: Target) -> tuple[Array, Target]:
         assert rows.timeline
-        timeline, y = rows.timeline, target.values
+        timeline, y = rows.timeline, (target := outcome.rates(target)).values
         self._latest = np.full(timeline.series.max() + 2, np.nan)  # The last is for a new series.
         self._latest[timeline.series] = y
         before = rows_at(timeline.times, timeline.series, -1)
         known = first_known(timeline.recent, np.where(before >= 0, y[before], np.nan))
         # A blank row for each class, so that one first seen after training can persist too.
         codes = np.arange(len(outcome.classes))
-        return np.r_[known, codes * np.nan][:, None], Target(np.r_[y, codes])
+        weights = None if target.weights is None else np.r_[target.weights, np.ones(len(codes))]
+        return np.r_[known, codes * np.nan][:, None], Target(np.r_[y, codes], weights)

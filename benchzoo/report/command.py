@@ -45,6 +45,10 @@ def _literal(value: Any) -> str:
     return repr(value[0] if is_single else list(value) if isinstance(value, tuple) else value)
 
 
+def _text(value: Any) -> str:
+    return np.format_float_positional(value, trim="-") if isinstance(value, float) else str(value)
+
+
 def arguments(name: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [flag(name if value else f"no_{name}")]
@@ -53,11 +57,10 @@ def arguments(name: str, value: Any) -> list[str]:
     elif isinstance(value, list | tuple):
         # A model's name holds no comma, but a column's may.
         group = next(option.metadata["group"] for option in fields(Settings) if option.name == name)
-        values = [",".join(value)] if group == "models" else list(value)
-    elif isinstance(value, float):
-        values = [np.format_float_positional(value, trim="-")]
+        texts = [*map(_text, value)]
+        values = [",".join(texts)] if group == "models" or name == "at" else texts
     else:
-        values = [str(value)]
+        values = [_text(value)]
     return [
         word
         for text in values

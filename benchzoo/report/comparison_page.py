@@ -20,7 +20,15 @@ from benchzoo.report import (
     words,
 )
 from benchzoo.report.command import command
-from benchzoo.report.figures import coefficients, forecasts, ranking, reduction, tuning, variables
+from benchzoo.report.figures import (
+    coefficients,
+    forecasts,
+    ranking,
+    ratios,
+    reduction,
+    tuning,
+    variables,
+)
 from benchzoo.report.figures.chart import Chart
 from benchzoo.report.methods import Methods, cited
 from benchzoo.report.verdict import ABOUT_IMPORTANCE, agreement_on_variables, verdict
@@ -51,7 +59,7 @@ class ComparisonPage:
             "diagnostics": titled(diagnostics, "the resampled rows"),
             "time": [*forecasts.charts(record)],
             "variables": [*variables.charts(result)],
-            "linear": [*coefficients.charts(result)],
+            "linear": [*ratios.charts(result), *coefficients.charts(result)],
             "reduction": [*reduction.charts(record)],
             "tuning": [*tuning.charts(result)],
         }

@@ -1,5 +1,6 @@
 """A methods section that is true to one run's settings, with its references."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,7 +9,7 @@ from benchzoo.analysis.importance import LASSO, LASSO_SAMPLES, OTHER_SAMPLES
 from benchzoo.analysis.uncertainty import LEVEL
 from benchzoo.common.text import counted, duration, listed
 from benchzoo.record import ModelRecord, Record
-from benchzoo.report import words
+from benchzoo.report import outcomes, words
 from benchzoo.report.verdict import NAIVE_FORECASTS
 from benchzoo.tuning.search import SPACE_FILLING
 from benchzoo.tuning.settling import FEWEST_REPEATS
@@ -27,6 +28,13 @@ REFERENCES = {
     "models. Journal of Clinical Epidemiology 68, 279–289.",
     "Debray et al. 2017": "Debray et al. (2017). A guide to systematic review and meta-analysis of "
     "prediction model performance. BMJ 356, i6460.",
+    "Graf et al. 1999": "Graf, Schmoor, Sauerbrei and Schumacher (1999). Assessment and comparison "
+    "of prognostic classification schemes for survival data. Statistics in Medicine 18, 2529–2545.",
+    "Harrell et al. 1982": "Harrell, Califf, Pryor, Lee and Rosati (1982). Evaluating the yield of "
+    "medical tests. JAMA 247, 2543–2546.",
+    "Uno et al. 2011": "Uno, Cai, Pencina, D’Agostino and Wei (2011). On the C-statistics for "
+    "evaluating overall adequacy of risk prediction procedures with censored survival data. "
+    "Statistics in Medicine 30, 1105–1117.",
     "Guyon et al. 2002": "Guyon, Weston, Barnhill and Vapnik (2002). Gene selection for cancer "
     "classification using support vector machines. Machine Learning 46, 389–422.",
     "Riley et al. 2020": "Riley et al. (2020). Calculating the sample size required for developing "
@@ -228,12 +236,23 @@ class Methods(Text):
                 "autocorrelated windows (Newey and West 1987)"
             )
         scale = " on Fisher’s z scale" * any(metric.fisher for metric in metrics)
+        weights = self._first.task.outcome.weights
         return [
+            self._on_metric(),
+            f"Rows were weighted by {weights} in preprocessing, fits and scores, while intervals "
+            "came from resampling the rows themselves." * bool(weights),
             f"Models were ranked by their {' or '.join(map(words.mean_of, metrics))} over "
             f"resamples. Each was compared with the best{scale} by {test}, two-sided at the 5% "
             "level with Holm’s adjustment (Holm 1979).",
             f"A model counts as retained when {words.rule(self._retain, self._first.metric)}.",
         ]
+
+    def _on_metric(self) -> str:
+        """A study's comparisons may each have their own horizon, which is then left unsaid."""
+        sentences = {outcomes.wording(record).on_metric for record in self._records} - {""}
+        if len(sentences) > 1:
+            sentences = {re.sub(r"to [\d.,e+-]+, the", "to the", text) for text in sentences}
+        return " ".join(sorted(sentences))
 
     def _estimate(self) -> list[str]:
         used = {record.estimate.method for record in self._records if record.estimate}

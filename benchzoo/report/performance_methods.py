@@ -9,16 +9,14 @@ from benchzoo.analysis.assessed import Assessed
 from benchzoo.analysis.performance_statements import few_units
 from benchzoo.common.text import counted, listed
 from benchzoo.record import Record
+from benchzoo.report import outcomes
 from benchzoo.task.task import Task
 
 
 def measures(task: Task, sides: Sequence[Assessed], table: pd.DataFrame) -> list[str]:
     """`table` holds the measures of one model on each of the `sides`."""
     outcome = sides[0].outcome
-    aspects = ["discrimination", "calibration (a spline curve, slope and intercept)"]
-    aspects += ["net benefit (Vickers and Elkin 2006)", "the rates at the cut-off"] * (
-        outcome.cut_off is not None
-    )
+    aspects = outcomes.wording_of(outcome).aspects
     units = listed([*{own.noun: 0 for own in sides if not own.sample.obstacle}])
     intervals = f", with 95% intervals from a bootstrap of {units}" * bool(units)
     sentences = [

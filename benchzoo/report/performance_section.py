@@ -18,7 +18,12 @@ from benchzoo.task.task import Task
 
 def _by_subgroup(record: Record, outcome: Outcome) -> list[Metric]:
     metrics = {measure.metric.name: measure.metric for measure in outcome.measures()}
-    return [metrics[name] for name in outcomes.wording(record).by_subgroup]
+    own = [metrics[name] for name in outcomes.wording(record).by_subgroup]
+    labels = (metric.name.partition(":")[2] for metric in own)
+    return [
+        replace(metric, label=f"{metric.label} {outcome.measured_for} {label}") if label else metric
+        for metric, label in zip(own, labels, strict=True)
+    ]
 
 
 def charts(

@@ -38,7 +38,7 @@ def _headings(outcome: Outcome, names: list[str]) -> dict[str, Row]:
     for name in (name for name in names if name.startswith("events")):
         rows[name] = {
             "topic": "Rows",
-            "label": f"Rows of {name.partition(':')[2] or outcome.positive}",
+            "label": outcome.event_words(name.partition(":")[2]),
         }
     for measure in outcome.measures():
         if measure.topic == DECISIONS and "threshold" in names:
@@ -89,7 +89,7 @@ def subgroups(outcome: Outcome, sides: Mapping[str, pd.DataFrame], shown: list[M
         Column("side", "Scored on"),
         Column("n", "Rows", count),
     ]
-    columns.append(Column("events", f"Rows of {outcome.positive}", count))
+    columns.append(Column("events", outcome.event_words(""), count))
     for metric in shown:
         columns += [
             Column(metric.name, words.capital(metric.label), _score),

@@ -89,7 +89,7 @@ def aligned(key: str, heading: str, typical: float, hint: str = "", plus: bool =
 def _other_metrics(result: Analysis, scores: pd.DataFrame) -> list[Column]:
     """Scores without a unit get three or four decimals, whatever their size."""
     others = [m for m in result.record.task.outcome.metrics() if m.name != result.metric]
-    typical = scores.filter(["rmse", "mae"]).iloc[0]
+    typical = scores.filter(["rmse", "mae", "poisson_deviance"]).iloc[0]
     return [aligned(m.name, words.capital(m.label), typical.get(m.name, 1)) for m in others]
 
 
@@ -167,6 +167,8 @@ def table_columns(result: Analysis) -> Listing:
         role = "predictor" if name in missing else "not a predictor"
         levels = own[name].nunique() if is_category else None
         role, levels = ("target", wording.levels) if name in target else (role, levels)
+        if kind in task.outcome.companions:
+            kind, role = task.formats[name].kind, kind
         row = {"name": name, "kind": kind, "role": role, "levels": levels}
         row |= {"missing": missing.get(name), "missing_in_test": in_test.get(name)}
         rows.append(row | {"remark": " ".join(remarks.get(name, ()))})
@@ -192,7 +194,8 @@ def variables(result: Analysis) -> Listing:
     columns = [Column("variable", "Variable", wraps=True, is_name=True)]
     columns += [Column("mean", f"Importance in {models[0]}", percent)]
     columns += [Column("low", "2.5%", percent), Column("high", "97.5%", percent)]
-    columns += [Column("direction", "Direction of the prediction", wraps=True)]
+    heading = f"Direction of the {outcomes.wording(result.record).prediction}"
+    columns += [Column("direction", heading, wraps=True)]
     if len(models) > 1:
         columns += [Column("share", "Mean share", percent, "Of each model’s summed importances")]
         columns += [Column("least", "Low share", percent, "The 10th percentile across models")]

@@ -56,8 +56,10 @@ class ValidationPage:
         own, outcome = self.validation, self.validation.assessed.outcome
         points = {
             "Score": said.validation_score(own),
-            "In plain words": meaning(self.record, own.metric),
-            "Performance": said.discrimination_and_calibration(own.measures, "the new rows"),
+            "In plain words": meaning(self.record, own.metric, self.task),
+            "Performance": said.discrimination_and_calibration(
+                outcome, own.measures, "the new rows"
+            ),
             "Cut-off": f"{outcome.decision_rule} {rates}"
             if (rates := said.rates(own.measures, "the new rows"))
             else "",
@@ -94,8 +96,8 @@ class ValidationPage:
             return ""
         enough = "reaches" if events >= 100 else "is short of"
         return (
-            f"The rarest class has {counted(events, 'row')}, which {enough} the 100 that are "
-            "usually advised for a validation."
+            f"The new rows have {self.task.outcome.rarest_words(events)}, which {enough} the 100 "
+            "that are usually advised for a validation."
         )
 
     def _populations(self) -> str:

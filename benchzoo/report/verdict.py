@@ -11,8 +11,9 @@ from benchzoo.common.notes import Note, caveat, folded
 from benchzoo.common.text import counted, listed
 from benchzoo.metrics.metric import Metric
 from benchzoo.record import Record
-from benchzoo.report import words
+from benchzoo.report import outcomes, words
 from benchzoo.report.palette import family_label
+from benchzoo.task.task import Task
 
 ABOUT_IMPORTANCE = ("nothing_to_explain", "wide_importance", "collinear", "importance_failed")
 """Codes of the notes that stand beside the importances and not in the verdict."""
@@ -43,8 +44,9 @@ class Verdict:
         )
 
 
-def meaning(record: Record, metric: Metric) -> str:
-    """Of the metric and the baselines."""
+def meaning(record: Record, metric: Metric, scored: Task | None = None) -> str:
+    """Of the metric and the baselines. `scored` holds the rows, if they are not the run's own."""
+    weights = (scored or record.task).outcome.weights
     better = "Higher" if metric.greater_is_better else "Lower"
     constant = record.task.outcome.constant_words(record.model("baseline").params)
     naive = "".join(
@@ -55,6 +57,8 @@ def meaning(record: Record, metric: Metric) -> str:
     return (
         f"The {metric.label} is {metric.meaning or 'your own metric'}. {better} is better. "
         f"The baseline ignores the predictors, and always predicts {constant}{naive}."
+        + f" Every score is weighted by {weights}."
+        * bool(weights)
     )
 
 
@@ -82,8 +86,9 @@ def verdict(result: Analysis) -> Verdict:
 
 def _performance(result: Analysis) -> dict[str, str]:
     said, best = performance_statements, result.record.model(result.best)
+    outcome = result.record.task.outcome
     points = {
-        "Sample size": said.sample_size(result.sufficiency),
+        "Sample size": said.sample_size(outcome, result.sufficiency),
         "Separation": said.separation(result.sufficiency),
     }
     if best.is_baseline:
@@ -91,7 +96,7 @@ def _performance(result: Analysis) -> dict[str, str]:
     rule, rates = result.record.outcome_of(best).decision_rule, said.rates(result.measures)
     is_needed = rates or result.record.metric.uses_cut_off
     own = {
-        "Performance": said.discrimination_and_calibration(result.measures),
+        "Performance": said.discrimination_and_calibration(outcome, result.measures),
         "Cut-off": f"{rule} {rates}".strip() if is_needed else "",
     }
     return own | {"Intervals": said.few_units(result.assessed)} | points
@@ -214,7 +219,7 @@ def _variables(result: Analysis) -> str:
     named = [
         name
         + (
-            f" (the prediction {way})"
+            f" (the {outcomes.wording(result.record).prediction} {way})"
             if (way := result.directions.get(name, "")) in ("rises", "falls")
             else ""
         )

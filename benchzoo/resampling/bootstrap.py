@@ -1,14 +1,20 @@
 """Bootstrap draws of assessment rows that keep dependent rows together."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 
 from benchzoo.common.arrays import Array
+from benchzoo.outcomes.target import Target
 from benchzoo.resampling.plan import Resampling
 from benchzoo.task.task import Task
 
+LEVEL = 0.95
+"""Of every interval. A baseline is beaten when the gain's interval lies above zero."""
 FEWEST_BLOCKS = 8
+FEWEST_CLUSTERS = 20
+"""For a sandwich estimate of a coefficient's variance."""
 
 
 def units_of(task: Task, plan: Resampling, rows: Array, losses: Array | None = None) -> Array:
@@ -34,6 +40,17 @@ def units_of(task: Task, plan: Resampling, rows: Array, losses: Array | None = N
         carlstein = ceil((2 * rho / (1 - rho**2)) ** (2 / 3) * n ** (1 / 3))
         length = max(length, min(carlstein, n // FEWEST_BLOCKS))
     return np.minimum(moments // length, max(0, n // length - 1))
+
+
+def are_clustered(units: Array) -> bool:
+    """A few copied rows change nothing."""
+    return bool(units.max() + 1 < 0.95 * len(units))
+
+
+def drawn_rows(target: Target, size: Any, stream: np.random.Generator) -> Array:
+    """With replacement, each as often as it weighs."""
+    shares = None if target.weights is None else target.weights / target.weights.sum()
+    return stream.choice(len(target), size, p=shares)
 
 
 def draw_counts(units: Array, draws: int, stream: np.random.Generator) -> Array:

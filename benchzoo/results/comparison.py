@@ -77,6 +77,8 @@ class Comparison(Analysis, Reportable):
             "target": outcome.name,
             "classes": outcome.classes,
             "positive": outcome.positive,
+            **outcome.companions,
+            **outcome.facts,
             "metric": self.metric,
             "n_rows": record.task.n_rows,
             "columns": record.task.columns,
@@ -109,6 +111,7 @@ class Comparison(Analysis, Reportable):
             "resamples": self.resamples,
             "importances": self.importances,
             "coefficients": self.coefficients if len(self.coefficients) else None,
+            "ratios": self.ratios if len(self.ratios) else None,
             "holdout": self.holdout,
         }
         files = {f"{name}.csv": as_csv(each) for name, each in tables.items() if each is not None}

@@ -24,7 +24,7 @@ class Validation(ValidationAnalysis, Reportable):
     def predictions(self) -> pd.DataFrame:
         """Of the rows that were scored, with their positions in the new table."""
         task, outcome = self.new.task, self.assessed.outcome
-        columns = {"row": task.rows, "observed": outcome.decode(task.target.values)}
+        columns = {"row": task.rows} | outcome.observed(task.target)
         table = pd.DataFrame(columns | outcome.table(self.new.predictions))
         return table.sort_values("row", ignore_index=True)
 

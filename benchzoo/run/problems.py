@@ -20,7 +20,7 @@ from benchzoo.record import Name
 from benchzoo.resampling.kfold import kfold_plan
 from benchzoo.resampling.rolling import rolling_plan
 from benchzoo.settings import Settings
-from benchzoo.task.assembly import make_task, require_rows
+from benchzoo.task.assembly import informative_rows, make_task, require_rows
 from benchzoo.task.roles import Dataset
 from benchzoo.task.structure import Suspect, suspects
 from benchzoo.task.task import Task
@@ -35,14 +35,15 @@ def problems_of(data: Dataset, settings: Settings) -> dict[Name, Problem | str]:
     if (count := len(data.targets) * len(units) * max(1, len(sets))) > MAX_COMPARISONS:
         raise InputError(f"that is {count:,} comparisons, and the limit is {MAX_COMPARISONS:,}")
     varying = [name for name in data.targets if own[name].nunique() > 1] or data.targets
-    outcomes = {name: _outcome(own[name], settings) for name in varying}
-    for option in ("positive", "threshold"):
-        if option in settings.changed() and all(o.positive is None for o in outcomes.values()):
+    outcomes = {name: _outcome(own, name, data, settings) for name in varying}
+    for option, own_value in {"positive": "positive", "threshold": "cut_off"}.items():
+        is_unused = all(getattr(outcome, own_value) is None for outcome in outcomes.values())
+        if option in settings.changed() and is_unused:
             raise InputError(f"--{option} applies only to a target with two classes")
     given = None if settings.folds_file is None else _read_folds(settings.folds_file, len(own))
     found: dict[tuple[str, str], Problem | str] = {}
     for target, outcome in outcomes.items():
-        metric = _metric(own[target], outcome, settings)
+        metric = _metric(own, outcome, settings)
         for unit, part in units.items():
             try:
                 found[target, unit] = _problem(part, outcome, metric, given, settings)
@@ -63,16 +64,19 @@ def problems_of(data: Dataset, settings: Settings) -> dict[Name, Problem | str]:
     return problems
 
 
-def _outcome(column: pd.Series, settings: Settings) -> Outcome:
-    if not settings.is_study and column.count():
-        require_rows(column.count(), str(column.name), settings)
-    return infer_outcome(column, settings.task, settings.positive)
+def _outcome(own: pd.DataFrame, name: str, data: Dataset, settings: Settings) -> Outcome:
+    if not settings.is_study and (count := own[name].count()):
+        require_rows(count, name, settings)
+    return infer_outcome(own, name, settings, data.companions[name], data.formats[name])
 
 
-def _metric(column: pd.Series, outcome: Outcome, settings: Settings) -> Metric:
+def _metric(own: pd.DataFrame, outcome: Outcome, settings: Settings) -> Metric:
     if not callable(settings.metric):
         return outcome.metric(settings.metric and str(settings.metric))
-    return outcome.custom_metric(settings.metric, outcome.target(outcome.encode(column.dropna())))
+    own = own[own[outcome.name].notna()]
+    own = own[informative_rows(outcome, own, [], "")]
+    target = outcome.target(outcome.encode(own[outcome.name]), own)
+    return outcome.custom_metric(settings.metric, target)
 
 
 def _units(data: Dataset) -> dict[str, Dataset]:
@@ -97,8 +101,12 @@ def _problem(
     target = task.target.take(plan.development)
     if not np.ptp(target.values):
         raise InputError(f"the target {outcome.name!r} is constant outside the holdout")
-    task = replace(task, outcome=outcome.deciding_for(metric, target, settings.threshold))
-    metric = task.outcome.ruled(metric)
+    outcome = outcome.deciding_for(metric, target, settings.threshold)
+    notes, metric = task.notes, outcome.ruled(metric)
+    if task.is_test.any():
+        notes = notes + outcome.notes_on_new(task.target.take(task.is_test), "The test rows")
+    censored = task.target.censored_as(plan.development)
+    task = replace(task, outcome=outcome, target=censored, notes=notes)
     found = _undeclared(data, task, plan.development, settings)
     problem = Problem(task, plan, metric, settings.seed, found)
     if not problem.defined.any():
@@ -114,7 +122,7 @@ def _undeclared(data: Dataset, task: Task, rows: Array, settings: Settings) -> l
     declared = settings.time, settings.group, settings.folds_file, settings.test
     if not settings.estimate or any(option is not None for option in declared):
         return []
-    frame = data.frame.loc[task.rows[rows]].drop(columns=data.targets)
+    frame = data.frame.loc[task.rows[rows]].drop(columns=data.outcome_columns)
     return suspects(frame, task.outcome.proxy(task.target.take(rows)), set(task.features))
 
 

@@ -56,7 +56,7 @@ class Procedure:
             definition = workflows.packed[name].definition.digest
             about = name, model.family, model.label_for(workflow.task), model.reference, definition
             entry = ModelRecord(*about, failure.status, failure.reason, model in catalogue())
-            is_narrowed = shape != Workflow(model).shape(table_shapes)
+            is_narrowed = shape.columns != Workflow(model).shape(table_shapes).columns
             self._entries.append(
                 replace(entry, best_columns=shape.columns if is_narrowed else None)
             )

@@ -8,6 +8,7 @@ import numpy as np
 
 from benchzoo.common.notes import Note
 from benchzoo.common.text import counted, listed
+from benchzoo.fitting.workflow import NO_WEIGHTS
 from benchzoo.record import ModelRecord, Tried
 from benchzoo.tuning.contest import Contest
 
@@ -57,6 +58,9 @@ def remarks(models: list[ModelRecord], contest: Contest, depth: int, cause: str)
     if all(model.is_baseline or not len(model.scores) for model in models):
         notes.append(Note("no_model", None, "No model but the baselines finished."))
     notes += failure_notes(models)
+    if unweighted := [model.name for model in models if model.reason == NO_WEIGHTS]:
+        message = f"As they cannot take case weights, these were skipped: {listed(unweighted, 12)}."
+        notes.append(Note("no_weights", None, message))
     if left_out := contest.screening.left_out:
         message = (
             f"The table is large, so {counted(len(left_out), 'slow model')} that did not lead on "

@@ -33,12 +33,12 @@ class WorkflowSet:
         except ValueError as error:
             raise InputError(str(error)) from None
         models = [model for model in chosen if model.name not in excluded]
-        if not any(tasks & set(model.tasks) for model in models):
+        if not any(model.does(task) for model in models for task in tasks):
             raise InputError(f"none of the chosen models does {' or '.join(sorted(tasks))}")
         self._named = {registry[name].name for name in wanted if name in registry}
         # The baselines go first, so that they win exact ties.
         self._models = baselines_for(bool(settings.time), bool(settings.panel)) + models
-        every = (self._workflow(model, task) for model in self._models for task in sorted(tasks))
+        every = (self._workflow(m, task) for task in sorted(tasks) for m in self._taking_part(task))
         self.packed = {name: pack(each) for name, each in {w.name: w for w in every}.items()}
 
     def _workflow(self, model: Model, task: str) -> Workflow:
@@ -48,6 +48,10 @@ class WorkflowSet:
         count = model.needs.best_columns
         return Workflow(model, task, count if count and count < self._widest else None)
 
+    def _taking_part(self, task: str) -> list[Model]:
+        """One that was named is listed, if only to say why it cannot run."""
+        return [model for model in self._models if model.name in self._named or model.does(task)]
+
     def is_wanted(self, model: Model) -> bool:
         return model.name in self._named or model not in catalogue()
 
@@ -56,13 +60,12 @@ class WorkflowSet:
         constant = best_constant(outcome, problem.metric, target)
         return [
             self._workflow(with_constant(model, constant), outcome.task)
-            for model in self._models
-            if model.name in self._named or outcome.task in model.tasks
+            for model in self._taking_part(outcome.task)
         ]
 
     def obstacle(self, model: Model, problem: Problem, shape: Shape, memory: float) -> str | None:
-        if problem.task.outcome.task not in model.tasks:
-            return f"is for {model.tasks[0]} only"
+        if not model.does(problem.task.outcome.task):
+            return f"is for {' and '.join(model.tasks)} only"
         if (library := model.needs.library) and not find_spec(library.partition(".")[0]):
             return model.needs.missing_library()
         largest = replace(shape, rows=problem.plan.training_rows[1])

@@ -30,7 +30,10 @@ def definition_of(model: Model) -> "Definition":
     predict = model.path and model.path.predict
     function = Lazy(predict) if isinstance(predict, str) else predict
     path = model.path and (model.path.parameter, function)
-    return Definition([model.regressor, model.classifier, model.inputs, path])
+    others = [
+        (t, model.declared(t)) for t in model.tasks if t not in ("regression", "classification")
+    ]
+    return Definition([model.regressor, model.classifier, model.inputs, path, *others])
 
 
 class Definition:

@@ -19,6 +19,8 @@ def data_digest(task: Task) -> str:
         task.target.values,
         _Verbatim(f"Outcome(name={outcome.name!r}, classes={outcome.classes!r})"),
         *(getattr(task.timeline, name, None) for name in timeline),
+        *outcome.beside(task.target).values(),
+        *outcome.identity,
     )
 
 

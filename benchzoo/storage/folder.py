@@ -25,7 +25,7 @@ STORE, REPORT = "run.sqlite", "report.html"
 OWN_NAMES = (
     *(REPORT, "figures", "leaderboard.csv", "resamples.csv", "importances.csv"),
     *("coefficients.csv", "holdout.csv", "summary.json", "study.csv", "choices.csv"),
-    *("performance.csv", "populations.csv", "reduction.csv"),
+    *("performance.csv", "populations.csv", "reduction.csv", "ratios.csv"),
 )
 Fingerprints = Mapping[str, list[str]]
 
@@ -210,7 +210,7 @@ def output_names(settings: Settings, has_holdout: bool) -> list[str]:
     """Those of `OWN_NAMES` that such a run may write."""
     absent = ["study.csv", "choices.csv", *["holdout.csv"] * (not has_holdout)]
     if settings.is_study:
-        tables = "leaderboard", "resamples", "coefficients", "holdout", "populations"
+        tables = "leaderboard", "resamples", "coefficients", "holdout", "populations", "ratios"
         absent = ["summary.json", *(f"{name}.csv" for name in tables)]
     absent += [REPORT, "figures"] * (not settings.report) + ["reduction.csv"] * (
         not settings.reduce

@@ -18,7 +18,10 @@ from benchzoo.task.task import Task
 
 
 class Part:
-    """`plain` names the keys that hold plain data. The others hold a part, None, or several."""
+    """`plain` names the keys that hold plain data. The others hold a part, None, or several.
+
+    Of the plain keys, a kind of outcome stores those that it has.
+    """
 
     def __init__(self, build: Callable[..., Any], plain: str, **nested: "Part | ByName") -> None:
         self.build, self.plain, self.nested = build, plain.split(), nested
@@ -27,7 +30,7 @@ class Part:
         if value is None or isinstance(value, list):
             return value and [self.stored(each) for each in value]
         nested = {key: part.stored(getattr(value, key)) for key, part in self.nested.items()}
-        return {key: getattr(value, key) for key in self.plain} | nested
+        return {key: getattr(value, key) for key in self.plain if hasattr(value, key)} | nested
 
     def restored(self, value: Any) -> Any:
         if value is None or isinstance(value, list):
@@ -46,13 +49,16 @@ NOTE = Part(Note, "code column message")
 FORMAT = Part(
     Format,
     "kind missing unit heading_unit decimal groups_thousands separator words limit below_limit "
-    "date_format date_order date_marks spellings",
+    "date_format date_order date_marks spellings order is_ordered",
 )
 TASK = Part(
     Task,
     "features rows is_test columns source reading groups subgroups group",
-    outcome=Part(lambda kind, **rest: KINDS[kind](**rest), "kind name classes priors aim"),
-    target=Part(Target, "values weights"),
+    outcome=Part(
+        lambda kind, **rest: KINDS[kind](**rest),
+        "kind name classes priors aim weights exposure unit event statuses horizons grid",
+    ),
+    target=Part(Target, "values weights exposure events censoring"),
     timeline=Part(Timeline, "times label_times series recent is_date"),
     history=Part(History, "time panel lead lags own_past tail series_names"),
     notes=NOTE,
@@ -87,5 +93,7 @@ RECORD = Part(
     ensemble_estimate=Part(record.EnsembleEstimate, "value low high is_better", gain=GAIN),
     stricter=Part(record.Stricter, "column design", estimate=ESTIMATE),
     reduction=Part(record.Reduction, "sizes kept variables optimism", model=MODEL),
-    explanations=Part(record.Explanations, "importances coefficients penalty_path dependence"),
+    explanations=Part(
+        record.Explanations, "importances coefficients penalty_path dependence ratios"
+    ),
 )

@@ -10,10 +10,13 @@ from benchzoo.common.notes import Note
 from benchzoo.common.text import counted
 from benchzoo.errors import InputError
 from benchzoo.io.table import kind_of, kinds_of
+from benchzoo.outcomes.censored import censoring_notes
 from benchzoo.outcomes.outcome import Outcome
+from benchzoo.outcomes.target import Target
+from benchzoo.outcomes.weights import weight_notes
 from benchzoo.settings import Settings
 from benchzoo.task.checks import kept_counters
-from benchzoo.task.copies import find_copies, joined, shared_with_test, whole_rows
+from benchzoo.task.copies import find_copies, joined, shared_with_test, table_cells, whole_rows
 from benchzoo.task.history import (
     History,
     Timeline,
@@ -53,18 +56,24 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
         message = f"{counted(missing, 'row')} without a value of {target!r}: dropped."
         notes.append(Note("missing_target", target, message))
     used = has_label_row & ~np.isnan(y)
-    observed = outcome.target(np.where(used, y, 0))
+    labelled = data.frame[[target, *outcome.companions.values()]].iloc[label_row]
+    used[used] = informative_rows(outcome, labelled[used], notes, "dropped")
     training = used & ~data.is_test
     require_rows(training.sum(), target, settings)
-    if not np.ptp(observed.values[training]):
+    observed = outcome.target(y[used], labelled[used])
+    own = observed.take(~data.is_test[used])
+    if not np.ptp(own.values):
         raise InputError(f"the target {target!r} is constant, so there is nothing to predict")
 
     suspects = [name for name in predictors if name not in (target, data.time)]
-    frame, values = data.frame.loc[training, suspects], observed.values[training]
-    leaks, leak_notes = find_leaks(frame, values, outcome.column_kind, data.keep, data.counters)
+    leaks, leak_notes = _leaks(data.frame.loc[training, suspects], outcome, own, data)
+    if not (data.time or "event" in outcome.companions):
+        others = [name for name in data.outcome_columns if name != target]
+        table = data.frame[training].drop(columns=others)
+        leak_notes[:0] = censoring_notes(table, target, data.dropped, data.keep)
     predictors = [name for name in predictors if name not in leaks]
     notes += kept_counters(name for name in data.counters if name not in leaks)
-    shown = [*predictors, *data.targets, *filter(None, [data.time, data.panel, data.by])]
+    shown = [*predictors, *data.outcome_columns, *filter(None, [data.time, data.panel, data.by])]
     data = replace(data, notes=discreet(data.notes, shown, data.group))
     features, history, timeline = data.frame[predictors].reset_index(drop=True), None, None
     if data.time:
@@ -76,14 +85,16 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
     if not features.shape[1]:
         reasons = " ".join(note.message for note in [*data.notes, *leak_notes][:3])
         raise InputError(f"no column is left to predict {target!r} from. {reasons}".strip())
-    notes += outcome.notes(observed.take(training), settings.folds or 10)
+    notes += outcome.notes(own, settings.folds or 10)
+    notes += [] if own.weights is None else weight_notes(outcome.weights, own.weights)
     task = Task(
         features[used].reset_index(drop=True),
         outcome,
-        observed.take(used),
+        observed,
         data.frame.index.to_numpy()[used],
         data.is_test[used],
-        _column_roles(data.frame, predictors, target),
+        _column_roles(data.frame, predictors, target)
+        | {name: role for role, name in outcome.companions.items()},
         data.source,
         data.description,
         timeline=timeline,
@@ -94,6 +105,30 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
         group=data.group,
     )
     return task if data.time else _grouped(task, data.subset(np.flatnonzero(used)), settings)
+
+
+def informative_rows(outcome: Outcome, frame: pd.DataFrame, notes: list[Note], fate: str) -> Array:
+    """A mask of those among rows with a value of the target. `notes` gets one on any others."""
+    kept = np.ones(len(frame), bool)
+    for words, mask in outcome.left_out(frame).items():
+        if count := int(np.sum(mask & kept)):
+            notes.append(
+                Note("left_out", outcome.name, f"{counted(count, 'row')} {words}: {fate}.")
+            )
+        kept &= ~mask
+    return kept
+
+
+def _leaks(
+    frame: pd.DataFrame, outcome: Outcome, target: Target, data: Dataset
+) -> tuple[list[str], list[Note]]:
+    leaks: list[str] = []
+    notes: dict[str | None, Note] = {}
+    for values, kind in outcome.facets(target):
+        names, found = find_leaks(frame.drop(columns=leaks), values, kind, data.keep, data.counters)
+        leaks += names
+        notes |= {note.column: note for note in found}
+    return leaks, list(notes.values())
 
 
 def _column_roles(frame: pd.DataFrame, predictors: list[str], target: str) -> dict[str, str]:
@@ -179,13 +214,22 @@ def _grouped(task: Task, data: Dataset, settings: Settings) -> Task:
             message = f"{counted(unknown, 'row')} without a group: kept together as one."
             notes.append(Note("missing_group", group, message))
     rows = whole_rows(task.features, task.target.values, data.counters)
-    own = find_copies(rows[~task.is_test])
-    if own is not None:
+    training, weights = ~task.is_test, task.target.take(~task.is_test).weights
+    if (own := table_cells(task.features[training], rows[training], weights)) is not None:
+        message = (
+            f"The rows are the cells of a table of frequencies. The {own.max() + 1:,} patterns of "
+            "the predictors are each kept in one fold, so scores are for new patterns. To score "
+            f"new individuals, repeat each row as {task.outcome.weights!r} says and leave out "
+            "--weights."
+        )
+        notes.append(Note("frequency_table", task.outcome.weights, message))
+    elif (own := find_copies(rows[training])) is not None:
         fate = "split as --folds-file says, which may flatter some models"
         if settings.folds_file is None:
             fate = "each is kept in one fold with its original"
         extra = len(own) - own.max() - 1
         notes.append(Note("duplicates", None, f"{counted(extra, 'repeated row')}: {fate}."))
+    if own is not None:
         copies = np.r_[own, own.max() + 1 + np.arange(task.is_test.sum())]
         groups = copies if groups is None else joined(groups, copies)
     if task.is_test.any():

@@ -8,8 +8,9 @@ import pandas as pd
 
 from benchzoo.common.arrays import Array
 from benchzoo.common.notes import Note
+from benchzoo.io.names import name_words
 from benchzoo.io.table import kind_of
-from benchzoo.task.counters import counts_up, name_words
+from benchzoo.task.counters import counts_up
 
 _IDENTIFIER_WORDS = {"id", "index", "idx", "row", "rownames", "rowid", "key", "uuid", "serial"}
 _SUBJECT_WORDS = {"subject", "subj", "participant", "patient", "person", "respondent", "pid", "sid"}

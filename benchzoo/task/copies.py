@@ -71,6 +71,18 @@ def whole_rows(features: pd.DataFrame, y: Array, counters: Collection[str]) -> p
     return pd.concat([own if own.shape[1] else features, pd.Series(y)], axis=1, ignore_index=True)
 
 
+def table_cells(features: pd.DataFrame, rows: pd.DataFrame, weights: Array | None) -> Array | None:
+    """Codes of the predictors' patterns, if the rows are the cells of a table of frequencies.
+
+    A cell that is left out alone takes its outcome from its pattern, so that every model is surest
+    of the wrong answer there.
+    """
+    if weights is None or np.any(weights % 1) or rows.duplicated().any() or not np.ptp(weights):
+        return None
+    codes = row_codes(features)
+    return codes if np.mean(np.bincount(codes)[codes] > 1) > 0.5 else None
+
+
 def shared_with_test(rows: pd.DataFrame, is_test: Array, group: pd.Series | None) -> list[Note]:
     """Notes on test rows that are not new: those of a training group, and copies."""
     notes, total = [], int(is_test.sum())

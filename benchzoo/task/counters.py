@@ -1,11 +1,10 @@
 """Columns of whole numbers that count up: row numbers, or scales such as years and doses."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from benchzoo.common.arrays import Array
+from benchzoo.io.names import name_words
 
 _SCALE_WORDS = {
     *("year", "yr", "quarter", "qtr", "month", "week", "wk", "day", "hour", "hr", "minute", "min"),
@@ -15,10 +14,6 @@ _SCALE_WORDS = {
 }
 _GRADE_WORDS = {"rank", "score", "level"}
 """Measurements too, but ones that are often derived from an outcome."""
-
-
-def name_words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def _is_named(name: str, words: set[str]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from fnmatch import fnmatchcase
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 
 from benchzoo.common.arrays import Array
 from benchzoo.common.notes import Note
+from benchzoo.common.text import counted
 from benchzoo.errors import InputError
 from benchzoo.io import read_new_table, read_table
 from benchzoo.io.names import find_column, matching_columns
@@ -50,6 +52,14 @@ class Dataset:
     formats: dict[str, Format]
     """Of the usable columns and those with a role."""
     subgroups: list[str]
+    companions: dict[str, dict[str, str]]
+    """For each target, the columns of its event, exposure and weight, by those words."""
+    dropped: list[str]
+
+    @property
+    def outcome_columns(self) -> list[str]:
+        own = (name for each in self.companions.values() for name in each.values())
+        return list(dict.fromkeys([*self.targets, *own]))
 
     def subset(self, rows: Array) -> "Dataset":
         return replace(self, frame=self.frame.iloc[rows], is_test=self.is_test[rows])
@@ -86,7 +96,10 @@ def load_dataset(source: Any, settings: Settings, target_values: Any = None) -> 
     targets, drop, keep = several("target"), several("drop"), several("keep")
     time, panel, group, by = one("time"), one("panel"), one("group"), one("by")
     several("categorical")
-    roles = [*targets, *filter(None, [time, panel, group, by])]
+    events, shared = several("event"), {"exposure": one("exposure"), "weight": one("weights")}
+    companions = _companions(targets, events, shared)
+    observed = [*targets, *events, *filter(None, shared.values())]
+    roles = [*observed, *filter(None, [time, panel, group, by])]
     if twice := [name for name in roles if roles.count(name) > 1]:
         raise InputError(f"the column {twice[0]!r} is given two roles; it can have only one")
     if time and kind_of(frame[time]) == "categorical":
@@ -96,11 +109,11 @@ def load_dataset(source: Any, settings: Settings, target_values: Any = None) -> 
             "if those are dates, give --date-format"
         )
 
-    if outcomes := [name for name in several("subgroups") if name in targets]:
+    if outcomes := [name for name in several("subgroups") if name in (*targets, *events)]:
         raise InputError(f"--subgroups {outcomes[0]!r} is the target; name other columns")
     subgroups = reported_columns(frame, several("subgroups"), group)
 
-    candidates = frame.drop(columns=[*targets, *drop, *filter(None, [group, by])])
+    candidates = frame.drop(columns=[*observed, *drop, *filter(None, [group, by])])
     notes = unusable_columns(candidates, [*keep, *filter(None, [time, panel])])
     usable = candidates.drop(columns=[note.column for note in notes])
     notes += sparse_columns(usable)
@@ -130,7 +143,23 @@ def load_dataset(source: Any, settings: Settings, target_values: Any = None) -> 
         [name for name in row_counters(usable) if name not in (*keep, time)],
         {name: table.formats[name] for name in read},
         subgroups,
+        companions,
+        drop,
     )
+
+
+def _companions(
+    targets: list[str], events: list[str], shared: dict[str, str | None]
+) -> dict[str, dict[str, str]]:
+    if len(events) not in (0, 1, len(targets)):
+        raise InputError(
+            f"--event names {len(events)} columns for {counted(len(targets), 'target')}; give one "
+            "for each, in the same order"
+        )
+    return {
+        target: {role: name for role, name in ({"event": event} | shared).items() if name}
+        for target, event in zip(targets, cycle(events or [""]))
+    }
 
 
 def _read_training(source: Any, settings: Settings, target_values: Any) -> Table:
@@ -138,10 +167,12 @@ def _read_training(source: Any, settings: Settings, target_values: Any) -> Table
     labels = [*filter(None, [settings.group, settings.panel, settings.by])]
     labels += _every_reading(settings.categorical)
     # Read as text, a dropped column cannot hold a bad number or an ambiguous date.
-    typed = [*needed, *_every_reading(settings.subgroups)]
+    amounts = [*filter(None, [settings.exposure, settings.weights])]
+    typed = [*needed, *amounts, *_every_reading([*settings.subgroups, *settings.event])]
     labels += [n for n in _every_reading(settings.drop) if not matching_columns(n, typed)]
-    kinds = read_as(_every_reading(settings.target), settings.task)
+    kinds = read_as(_every_reading(settings.target), settings.implied_task)
     kinds.update(dict.fromkeys(labels, "categorical"))
+    kinds.update(dict.fromkeys(amounts, "numeric"))
     table = read_table(source, reading_of(settings), kinds, needed=needed)
     if target_values is None:
         return table

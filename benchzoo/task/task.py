@@ -25,7 +25,7 @@ class Task:
     is_test: Array
     """Rows of the --test table."""
     columns: dict[str, str]
-    """The table's columns: a kind for those that are used, otherwise "dropped"."""
+    """The table's columns: a predictor's kind, a role beside the target, or "dropped"."""
     source: str
     """The data file's name, or "" for a table in memory."""
     reading: str
@@ -46,9 +46,36 @@ class Task:
     def n_rows(self) -> int:
         return int(np.sum(~self.is_test))
 
+    def assessed(self, rows: Array, training: Array) -> Target:
+        """As those rows are scored after a fit to the training rows.
+
+        Another table may have been followed for another time, so it has its own censoring.
+        """
+        return self.target.censored_as(rows if self.is_test[rows].any() else training).take(rows)
+
     @property
     def raw_schema(self) -> Schema:
         """The columns that new data must have, and how to read them."""
+        exposure = self.outcome.companions.get("exposure")
+        return self._with_columns(self._predictor_schema, [exposure] if exposure else [])
+
+    @property
+    def fitting_schema(self) -> Schema:
+        """With the further columns that a fit needs, which rows to be predicted may lack."""
+        schema = self.raw_schema
+        names = [name for name in self.outcome.companions.values() if name not in schema.kinds]
+        return replace(self._with_columns(schema, names), optional=tuple(names))
+
+    def _with_columns(self, schema: Schema, names: list[str]) -> Schema:
+        for name in names:
+            schema.formats[name] = form = self.formats[name]
+            schema.kinds[name] = form.kind
+            if form.kind == "categorical":
+                schema.levels[name] = self.outcome.companion_levels
+        return schema
+
+    @property
+    def _predictor_schema(self) -> Schema:
         features, history = self.features, self.history
         if history is None:
             return Schema.of(features, self.formats)
@@ -72,11 +99,12 @@ class Task:
         wanted = {*names, self.outcome.name}
         history = self.history and self.history.restricted(wanted)
         lagged = set(history.lag_names) if history else set()
+        kept = {*wanted, *self.outcome.companions.values()}
         unused = set(self.features) - wanted - ({history.time, history.panel} if history else set())
         return replace(
             self,
             features=self.features[[n for n in self.features if n in wanted or n in lagged]],
-            columns={n: kind if n in wanted else "dropped" for n, kind in self.columns.items()},
+            columns={n: kind if n in kept else "dropped" for n, kind in self.columns.items()},
             history=history,
             notes=[note for note in self.notes if note.column not in unused],
         )

@@ -8,7 +8,8 @@ from benchzoo_models.caret import NEAREST
 from benchzoo_models.model import Model
 from benchzoo_models.vetting import vet
 
-RESERVED = ("baseline", "last_value", "series_mean", "ensemble", "row", "observed")
+RESERVED: tuple[str, ...] = ("baseline", "last_value", "series_mean", "ensemble", "row", "observed")
+RESERVED += ("event", "exposure", "weight")
 
 
 class UnknownModelError(ValueError):

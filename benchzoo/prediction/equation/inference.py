@@ -1,19 +1,73 @@
 """Intervals of a linear model's coefficients, where they are valid."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import stdtrit
 
 from benchzoo.analysis.uncertainty import LEVEL, NORMAL
 from benchzoo.common.arrays import Array
+from benchzoo.fitting.ratios import log_ratios
+from benchzoo.fitting.workflow import Fit
+from benchzoo.io.schema import Schema
+from benchzoo.outcomes.links import Link
+from benchzoo.prediction.equation.terms import TermWriter
+from benchzoo.prediction.pipeline import Member
+from benchzoo.prediction.refitting import FinalModel
+from benchzoo.preprocess.recipes import Rows
+from benchzoo.resampling.bootstrap import FEWEST_CLUSTERS, are_clustered, units_of
+from benchzoo_models.estimators.case_weights import rooted
 
-FEWEST_UNITS, MOST_PARAMETERS = 20, 1000
+MOST_PARAMETERS = 1000
 SEPARATED = 100
 """A standard error this many times that of least squares, at unit variance, is unbounded."""
 NOT_PLAIN = "There are no intervals, as the model shrinks, selects or reweights."
 
 
+def _remark(method: str) -> str:
+    return (
+        f"The {LEVEL:.0%} intervals are {method}, and take filled gaps as known. A term has none "
+        "if it is collinear with others or has no finite estimate."
+    )
+
+
+def widths_of(
+    final: FinalModel, member: Member, fit: Fit, link: Link, rows: Rows, writer: TermWriter
+) -> tuple[Array | None, str]:
+    """For a line with a usual link: half-widths (the sheet's rows × scores), and how they came."""
+    task, own = final.record.task, np.flatnonzero(~final.record.task.is_test)
+    fitted, target = fit.predict(rows), task.target.take(own)
+    units = units_of(task, final.record.plan, own, task.outcome.row_loss(target, fitted))
+    if hasattr(fit.estimator, "influence"):
+        training = member.workflow.prepare(Schema.of(task.features), task.outcome, rows, target)
+        found = log_ratios(member.workflow, fit, training, member.params, units)
+        if found and found["kind"] == link.ratio:
+            return _by_row(found, writer), _remark(found["method"])
+        return None, "There are no intervals on this scale; any in ratios.csv are the model’s own."
+    if not task.outcome.has_plain_intervals or link.is_parallel:
+        return None, NOT_PLAIN
+    first, residuals = int(fitted.shape[1] > 1), task.outcome.proxy(target) - fitted
+    shares = None if link.name == "identity" else fitted[:, first:]
+    X, contrasts = fit.recipe(rows), writer.contrasts()
+    return margins(X, residuals[:, first:], shares, units, contrasts, target.weights)
+
+
+def _by_row(ratios: dict[str, Any], writer: TermWriter) -> Array:
+    names, found = list(writer.task.features), {}
+    parts = (ratios[key] for key in ("variables", "terms", "references", "margins"))
+    for variable, term, reference, margin in zip(*parts, strict=True):
+        joint = " = " if reference else ": "
+        found[joint.join(filter(None, [names[variable], term]))] = margin
+    return np.array([[found.get(row["term"], np.nan)] for row in writer.sheet.rows.values()])
+
+
 def margins(
-    X: Array, residuals: Array, shares: Array | None, units: Array, contrasts: Array
+    X: Array,
+    residuals: Array,
+    shares: Array | None,
+    units: Array,
+    contrasts: Array,
+    case_weights: Array | None,
 ) -> tuple[Array | None, str]:
     """Half-widths (contrasts × outputs), or None, with a sentence on how they were found.
 
@@ -24,7 +78,8 @@ def margins(
     (n, outputs), count = residuals.shape, units.max() + 1
     if (X.shape[1] + 1) * outputs > min(MOST_PARAMETERS, n - 2):
         return None, "There are no intervals, as the parameters are too many for the rows."
-    vectors, sizes, axes = np.linalg.svd(np.column_stack([np.ones(n), X]), full_matrices=False)
+    residuals, whole = (rooted(a.T, case_weights).T for a in (residuals, np.c_[np.ones(n), X]))
+    vectors, sizes, axes = np.linalg.svd(whole, full_matrices=False)
     kept = sizes > 1e-8 * sizes[0]
     design, rank, along = vectors[:, kept], int(kept.sum()), contrasts @ axes[kept].T
     is_estimable = np.abs(along @ axes[kept] - contrasts).max(axis=1) <= 1e-6 * np.abs(
@@ -42,14 +97,17 @@ def margins(
     if gradient @ inverse @ gradient > 1e-3 * dispersion:
         return None, NOT_PLAIN
     covariance, method = dispersion * inverse, "Student’s" if shares is None else "Wald’s"
-    if count < 0.95 * n:  # A few copied rows change nothing.
-        if count < FEWEST_UNITS:
+    if are_clustered(units) or case_weights is not None:
+        if count < FEWEST_CLUSTERS:
             return None, f"There are no intervals, as the rows form only {count} independent units."
         scores = np.array(
             [np.bincount(units, r * column) for r in residuals.T for column in design.T]
         )
         covariance = inverse @ scores @ scores.T @ inverse * count / (count - 1)
-        quantile, method = stdtrit(count - 1, (1 + LEVEL) / 2), "cluster-robust"
+        quantile, method = (
+            stdtrit(count - 1, (1 + LEVEL) / 2),
+            "cluster-" * are_clustered(units) + "robust",
+        )
     along, found = along / sizes[kept], []
     for own in (slice(k * rank, (k + 1) * rank) for k in range(outputs)):
         errors, plain = (
@@ -58,7 +116,4 @@ def margins(
         # Under separation a coefficient rests on rows whose probabilities are all but 0 or 1.
         is_finite = shares is None or plain < SEPARATED * np.linalg.norm(along, axis=1)
         found.append(np.where(is_estimable & is_finite, quantile * errors, np.nan))
-    return np.column_stack(found), (
-        f"The {LEVEL:.0%} intervals are {method}, and take filled gaps as known. A term has none "
-        "if it is collinear with others or separates the classes."
-    )
+    return np.column_stack(found), _remark(method)

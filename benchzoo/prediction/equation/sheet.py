@@ -35,10 +35,9 @@ def cell(column: str) -> str:
 
 
 def held(formula: str, low: float, high: float) -> str:
-    """Within these limits, if they are finite."""
-    if not np.isfinite(high - low):
-        return formula
-    return f"MIN({literal(high)},MAX({literal(low)},{formula}))"
+    """Within those of these limits that are finite."""
+    formula = f"MAX({literal(low)},{formula})" if np.isfinite(low) else formula
+    return f"MIN({literal(high)},{formula})" if np.isfinite(high) else formula
 
 
 def written(weights: Sum) -> str:

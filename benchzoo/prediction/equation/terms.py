@@ -1,6 +1,7 @@
 """A closed form's terms, in the variables' own units."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,12 @@ from benchzoo_models.forms import Factor, ItemScale, Term, Terms
 class TermWriter:
     """It adds a closed form's terms to a Sheet, and works out their coefficients."""
 
-    def __init__(self, task: Task, preparation: Preparation) -> None:
-        self.task, self.preparation = task, preparation
+    def __init__(self, task: Task, preparation: Preparation, labels: Sequence[str]) -> None:
+        """`labels` are those of the scores."""
+        self.task, self.preparation, self.labels = task, preparation, labels
         self.sheet, self.sources = Sheet(), dict[int, Source]()
         self.constant = self.sheet.add("term", "(intercept)", "1")
-        self.coefficients: dict[str, Array] = defaultdict(
-            lambda: np.zeros(len(task.outcome.output_labels))
-        )
+        self.coefficients: dict[str, Array] = defaultdict(lambda: np.zeros(len(labels)))
         self.is_additive = True
 
     @property

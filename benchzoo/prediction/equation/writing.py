@@ -7,18 +7,16 @@ import numpy as np
 import pandas as pd
 
 from benchzoo.common.arrays import Array
-from benchzoo.fitting.lines import line_of
-from benchzoo.fitting.workflow import Fit
-from benchzoo.prediction.equation.inference import NOT_PLAIN, margins
-from benchzoo.prediction.equation.results import result_rows
+from benchzoo.fitting.lines import Line, line_of
+from benchzoo.outcomes.links import IDENTITY
+from benchzoo.prediction.equation.inference import NOT_PLAIN, widths_of
+from benchzoo.prediction.equation.results import Response, result_rows
 from benchzoo.prediction.equation.terms import TermWriter
 from benchzoo.prediction.refitting import FinalModel, training_features
 from benchzoo.preprocess.preparation import Preparation
-from benchzoo.resampling.bootstrap import units_of
 from benchzoo_models.forms import Factor, ItemScale, Term, Terms
 
 TEXTS, NUMBERS = ["variable", "level", "unit", "class"], ["coefficient", "low", "high"]
-RATIOS = {"logit": "odds_ratio", "softmax": "odds_ratio", "log": "ratio"}
 
 
 def equation_of(final: FinalModel) -> pd.DataFrame | None:
@@ -27,25 +25,31 @@ def equation_of(final: FinalModel) -> pd.DataFrame | None:
     fit, *others = model.fits_
     if others or not isinstance(fit.recipe, Preparation) or not fit.recipe.is_scaled:
         return None
-    writer, link = TermWriter(task, fit.recipe), next(iter(task.outcome.links()))
-    widths, remark = None, NOT_PLAIN
+    link, line, widths, remark = fit.links[0], None, None, NOT_PLAIN
     form = fit.estimator.closed_form() if hasattr(fit.estimator, "closed_form") else None
+    if not form:
+        rows = model.rows_of(training_features(task)[~task.is_test])
+        if (line := line_of(fit, fit.recipe(rows))) is None:
+            return None
+        form, link = _as_terms(line, len(fit.recipe.variables)), line.link
+    writer = TermWriter(task, fit.recipe, [""] if link.is_parallel else task.outcome.output_labels)
     if isinstance(form, ItemScale):
         writer.add_scale(form)
-        link = "identity" if np.isfinite(form.limits).all() else link
-    elif form:
-        writer.add_terms(form)
+        is_clipped = np.isfinite(form.limits).all() and link.name != "identity"
+        link = IDENTITY if is_clipped else link
     else:
-        X = fit.recipe(model.rows_of(training_features(task)[~task.is_test]))
-        if (line := line_of(fit, X)) is None:
-            return None
-        terms = [Term((Factor(column),)) for column in range(len(fit.recipe.variables))]
-        writer.add_terms(form := Terms(terms, line.slopes[: len(terms)], line.intercepts))
-        if line.link == link and terms and not _is_selected(final):
-            widths, remark = _widths(final, fit, X, link, writer.contrasts())
-        link = line.link
-    rows = [*_term_rows(writer, widths), *result_rows(model.outcome, link, form.limits, remark)]
-    return _table(rows, writer, RATIOS.get(link))
+        writer.add_terms(form)
+    if line and link.is_usual and len(fit.recipe.variables) and not _is_selected(final):
+        widths, remark = widths_of(final, model.members[0], fit, link, rows, writer)
+    limits = link.held(*form.limits).limits
+    response = Response(link, limits, line.intercepts if line else np.zeros(1), remark)
+    found = [*_term_rows(writer, widths), *result_rows(model.outcome, response)]
+    return _table(found, writer, link.ratio)
+
+
+def _as_terms(line: Line, count: int) -> Terms:
+    terms = [Term((Factor(column),)) for column in range(count)]
+    return Terms(terms, line.slopes[:count], [0.0] if line.link.is_parallel else line.intercepts)
 
 
 def _is_selected(final: FinalModel) -> bool:
@@ -53,20 +57,9 @@ def _is_selected(final: FinalModel) -> bool:
     return bool(found and final.entry is found.model and len(found.variables) < len(found.kept))
 
 
-def _widths(
-    final: FinalModel, fit: Fit, X: Array, link: str, contrasts: Array
-) -> tuple[Array | None, str]:
-    task, fitted, first = final.record.task, fit.predict_prepared(X), int(link == "softmax")
-    rows = np.flatnonzero(~task.is_test)
-    residuals = task.outcome.proxy(task.target.take(rows)) - fitted
-    units = units_of(task, final.record.plan, rows, (residuals**2).sum(axis=1))
-    shares = None if link == "identity" else fitted[:, first:]
-    return margins(X, residuals[:, first:], shares, units, contrasts)
-
-
 def _term_rows(writer: TermWriter, widths: Array | None) -> Iterator[dict[str, Any]]:
     """The first of many classes is the reference, whose score is 0."""
-    labels, others = writer.task.outcome.output_labels, set(writer.others)
+    labels, others = writer.labels, set(writer.others)
     first = int(len(labels) > 1)
     for index, (name, row) in enumerate(writer.sheet.rows.items()):
         if name not in writer.coefficients:
@@ -79,7 +72,7 @@ def _term_rows(writer: TermWriter, widths: Array | None) -> Iterator[dict[str, A
             yield {"name": name, "class": label} | row | numbers
 
 
-def _table(rows: list[dict[str, Any]], writer: TermWriter, ratio: str | None) -> pd.DataFrame:
+def _table(rows: list[dict[str, Any]], writer: TermWriter, ratio: str) -> pd.DataFrame:
     table = pd.DataFrame(
         rows, columns=["name", "term", *TEXTS, "fill", *NUMBERS, "formula", "note"]
     )

@@ -66,6 +66,10 @@ def charts(
         yield _chart("centres", f"{model} in each {task.group}", caption, found)
 
 
+def _ideal(metric: Metric) -> float | None:
+    return IDEAL.get(metric.name.partition(":")[0])
+
+
 def _chart(name: str, title: str, caption: str, found: dict[Metric, pd.DataFrame]) -> Chart:
     numbers = stacked(
         {m.name: own.rename_axis("level").reset_index() for m, own in found.items()}, "measure"
@@ -89,7 +93,7 @@ def _draw(found: dict[Metric, pd.DataFrame], sizes: pd.Series, figure: Figure) -
         name_rows(axes, names if axes is grid[0] else [], colours != BLUE, 130)
         axes.hlines(rows, low, high, colours.tolist(), linewidth=0.9)
         axes.scatter(value, rows, s=12, c=colours, marker="s", linewidths=0, zorder=3)
-        if (ideal := IDEAL.get(metric.name)) is not None:
+        if (ideal := _ideal(metric)) is not None:
             axes.axvline(ideal, **marks.GUIDE)
         if ALL in table.index:
             axes.axvline(
@@ -108,4 +112,4 @@ def _draw(found: dict[Metric, pd.DataFrame], sizes: pd.Series, figure: Figure) -
         )
         axes.set_xlabel(words.capital(metric.label))
         axes.grid(axis="x")
-    legend(figure, {"ideal": marks.GUIDE} if IDEAL.keys() & {m.name for m in found} else {})
+    legend(figure, {"ideal": marks.GUIDE} if {*map(_ideal, found)} - {None} else {})

@@ -126,7 +126,14 @@ def heat_map(
         )
     for (row, column), count in np.ndenumerate([] if counts is None else counts):
         ink = "white" if shades[row, column] > 0.6 * SHADES else INK
-        axes.text(column + 0.5, row + 0.5, f"{count:,}", color=ink, ha="center", va="center")
+        axes.text(
+            column + 0.5,
+            row + 0.5,
+            f"{count:,.0f}" if count > 10 or not count % 1 else f"{count:.2g}",
+            color=ink,
+            ha="center",
+            va="center",
+        )
     bar: Style = {"location": "top", "anchor": (0, 0), "shrink": 140 / width, "pad": 6 / height}
     bar |= {"label": f"Share of the {of}", "ticks": [0, top], "format": PercentFormatter(1, 0)}
     key = figure.colorbar(ScalarMappable(Normalize(0, top), colours), ax=axes, fraction=0.5, **bar)

@@ -35,17 +35,17 @@ def charts(result: Analysis) -> Iterator[Chart]:
     for name in explained_models(result.importances, result.retained)[:1]:
         own = result.importances[result.importances["model"] == name].dropna(subset="mean")
         own = own.assign(direction=own["variable"].map(result.directions).fillna(""))
-        shown = own.nlargest(MOST_ROWS, "mean")
+        shown, subject = own.nlargest(MOST_ROWS, "mean"), outcomes.wording(result.record).prediction
         yield Chart(
             "leading_importance",
             f"Variable importance in {name}",
             f"{name} ranks {words.ordinal(result.rank(name))}. {words.BOXES} On the right is how "
-            "the prediction goes as the variable "
+            f"the {subject} goes as the variable "
             f"rises.{words.first_of(MOST_ROWS, len(own), 'variables')}",
             partial(
                 importance_boxes,
                 shown,
-                "Prediction",
+                words.capital(subject),
                 [d.partition(", lowest")[0] for d in shown["direction"]],
             ),
             own.drop(columns=["coefficient", "term", "class"]),
@@ -165,7 +165,7 @@ def _dependence(result: Analysis, table: pd.DataFrame, figure: Figure) -> None:
         curves = curves[curves["class"] == label]
         _curves(axes, curves, looks, task.features[variable].dtype.kind == "M")
         shown += curves["prediction"].tolist()
-        if not index % columns or len(task.outcome.output_labels) > 1:
+        if not index % columns or len(task.outcome.summary_labels) > 1:
             axes.set_ylabel(axis.format(name=task.outcome.name, label=label))
         axes.set_title(variable)
         axes.grid(axis="y")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+from benchzoo.outcomes.outcome import Outcome
 from benchzoo.record import Record
 
 
@@ -15,6 +16,8 @@ class Wording:
     """Follows the target's name."""
     read_as: str = "numeric"
     levels: int | None = None
+    prediction: str = "prediction"
+    """What rises or falls with a variable."""
     forecasts: str = "predictions"
     axis: str = "{name}"
     """Of predictions. It is given the outcome's `name` and the output's `label`."""
@@ -28,6 +31,11 @@ class Wording:
         "r2",
     )
     """The measures in the table of subgroups. The first three are drawn."""
+    on_metric: str = ""
+    """A sentence of the methods, on how models were fitted or scored."""
+    aspects: tuple[str, ...] = "discrimination", "calibration (a spline curve, slope and intercept)"
+    """Completes "We assessed"."""
+    ratio_caveat: str = ""
 
 
 def module_of(record: Record) -> Any:
@@ -35,12 +43,17 @@ def module_of(record: Record) -> Any:
 
     - `wording(outcome)`, a `Wording`;
     - `charts(found, source, seed)`, the figures of the leading models, each `Assessed`;
-    - `draw_forecast(axes, record, x, predicted)`, which returns its style for the legend;
+    - `draw_forecast(axes, record, x, predicted)`, which returns its style for the legend, if the
+      kind takes --time;
     - `holdout_remark(record, scores, leader)`, a sentence below the holdout's heading;
     - `study_cells(record, best)`, a study's extra `Column`s with this comparison's values.
     """
     return import_module(f"{__name__}.{record.task.outcome.kind}")
 
 
+def wording_of(outcome: Outcome) -> Wording:
+    return import_module(f"{__name__}.{outcome.kind}").wording(outcome)
+
+
 def wording(record: Record) -> Wording:
-    return module_of(record).wording(record.task.outcome)
+    return wording_of(record.task.outcome)

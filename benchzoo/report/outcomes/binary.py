@@ -22,6 +22,11 @@ def wording(outcome: Outcome) -> Wording:
         in_methods=f" ({positive}, the positive class, against {negative})",
         levels=2,
         forecasts="probabilities of the positive class",
+        aspects=(
+            *Wording.aspects,
+            "net benefit (Vickers and Elkin 2006)",
+            "the rates at the cut-off",
+        ),
         by_subgroup=(
             "roc_auc",
             "calibration_slope",
@@ -38,10 +43,10 @@ def study_cells(record: Record, best: ModelRecord) -> dict[Column, object]:
 
 
 def charts(found: Sequence[Assessed], source: str, seed: int) -> Iterator[Chart]:
-    events = {own.model: (own.once.target.values == 1, own.once.predictions[:, 0]) for own in found}
+    events = {own.model: classes.events_of(own) for own in found}
     first, subject = found[0], f"{source} The positive class is {found[0].outcome.positive}."
     yield from classes.roc(events, subject, first)
-    curve = {first.model: risk_calibration(*events[first.model], first.sample)}
+    curve = {first.model: risk_calibration(*events[first.model][:2], first.sample)}
     yield from calibration.charts(curve, f"Calibration of {first.model}", subject, of_risks=True)
     yield from decisions.charts(first, source, seed)
     yield classes.confusion(first, source)

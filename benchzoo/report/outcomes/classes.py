@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from sklearn.metrics import confusion_matrix, roc_auc_score
+from sklearn.metrics import confusion_matrix
 
 from benchzoo.analysis import curves
 from benchzoo.analysis.assessed import RESAMPLED, Assessed
@@ -28,14 +28,19 @@ MOST_CLASSES, MOST_COUNTED_CLASSES = 30, 10
 wording = partial(
     Wording, read_as="classes", axis="P({label})", coefficient_scale=", on the log-odds scale"
 )
-Events = dict[str, tuple[Array, Array]]
-"""For each curve: whether the event happened in each row, and its predicted probability."""
+Event = tuple[Array, Array, Array | None]
+"""Whether it happened in each row, its predicted probability, and the rows' weights."""
+
+
+def events_of(own: Assessed) -> Event:
+    """Of two classes."""
+    return own.once.target.values == 1, own.once.predictions[:, 0], own.once.target.weights
 
 
 def _majority_accuracy(record: Record) -> float:
     """Not the baseline's accuracy: under another cut-off, that may predict another class."""
-    y, plan = record.task.target.values, record.plan
-    return float(np.mean(y[plan.holdout] == np.bincount(y[plan.development]).argmax()))
+    known, held = map(record.task.target.take, (record.plan.development, record.plan.holdout))
+    return float(held.mean(held.values == np.bincount(known.values, known.weights).argmax()))
 
 
 def holdout_remark(record: Record, scores: pd.DataFrame, leader: str) -> str:
@@ -62,23 +67,22 @@ def study_cells(record: Record, best: ModelRecord) -> dict[Column, object]:
     }
 
 
-def roc(events: Events, subject: str, first: Assessed) -> Iterator[Chart]:
+def roc(events: dict[str, Event], subject: str, first: Assessed) -> Iterator[Chart]:
     pooled = (
         " These areas are not corrected for the choice of the model, and come from one repeat; "
         "quote those of the table."
     ) * (first.kind == RESAMPLED)
     if events := {name: own for name, own in events.items() if 0 < own[0].mean() < 1}:
         caption = f"{subject} Nearer the top left is better; the diagonal is chance.{pooled}"
-        found = {
-            name: curves.roc(*own).assign(auc=roc_auc_score(*own)) for name, own in events.items()
-        }
+        found = {name: curves.roc(*own) for name, own in events.items()}
         yield Chart("roc", "ROC curves", caption, partial(_roc, found), stacked(found, "curve"))
 
 
 def confusion(own: Assessed, source: str) -> Chart:
     outcome, y = own.outcome, own.once.target.values
     given = replace(outcome, priors=()).decide(own.once.calls)
-    counts = confusion_matrix(y, given, labels=range(len(outcome.classes)))
+    weights, codes = own.once.target.weights, range(len(outcome.classes))
+    counts = confusion_matrix(y, given, labels=codes, sample_weight=weights)
     table = pd.DataFrame(
         counts, *(pd.Index(outcome.classes, name=n) for n in ("observed", "predicted"))
     )
@@ -88,6 +92,7 @@ def confusion(own: Assessed, source: str) -> Chart:
         f"Confusion matrix of {own.model}",
         f"{source} Each row is an observed class, split by the class predicted; the diagonal is "
         f"correct. {outcome.decision_rule}{tuned * (own.kind == RESAMPLED)}"
+        + " The numbers are sums of weights." * (weights is not None)
         + words.first_of(MOST_CLASSES, len(table), "classes, the commonest"),
         partial(
             _confusion,
@@ -110,7 +115,7 @@ def _roc(found: dict[str, pd.DataFrame], figure: Figure) -> None:
 
 
 def _confusion(counts: pd.DataFrame, shown: Array | slice, figure: Figure) -> None:
-    shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).iloc[shown, shown]
+    shares = counts.div(counts.sum(axis=1).replace(0, 1), axis=0).iloc[shown, shown]
     size = (140, HALF) if len(counts) <= 4 else (330, FULL)
     numbers = counts.to_numpy() if len(counts) <= MOST_COUNTED_CLASSES else None
     axes = marks.heat_map(figure, shares, "observed class", *size, numbers)

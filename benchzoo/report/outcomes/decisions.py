@@ -23,7 +23,9 @@ def charts(own: Assessed, source: str, seed: int) -> Iterator[Chart]:
     y, p, cut_off = own.once.target.values, own.once.predictions[:, 0], own.outcome.cut_off
     if not np.ptp(y):
         return
-    histogram = curves.risk_histogram(y, p, [str(label) for label in own.outcome.classes])
+    histogram = curves.risk_histogram(
+        own.once.target, p, [str(label) for label in own.outcome.classes]
+    )
     yield Chart(
         "risks",
         f"{own.model}’s probabilities in each class",
@@ -31,28 +33,36 @@ def charts(own: Assessed, source: str, seed: int) -> Iterator[Chart]:
         partial(_risks, histogram, cut_off, own.outcome.positive),
         histogram,
     )
-    benefit, reach = (
-        curves.decision_curve(own, seed),
-        min(0.99, max(1.2 * np.quantile(p, 0.99), 1.5 * y.mean(), 1.1 * cut_off, 0.05)),
-    )
-    yield Chart(
-        "net_benefit",
-        f"Net benefit of {own.model}",
-        f"{source} At each cut-off, true positives a row are set against false ones, which count "
-        "by the cut-off’s odds. The model is worth using where its line, with its 95% band, lies "
-        "above both treating all and treating none.",
-        partial(_benefit, benefit, y.mean(), reach, own.model),
-        benefit,
-    )
+    yield net_benefit(own, "net_benefit", f"Net benefit of {own.model}", source, seed)
     rates = curves.by_cut_off(own)
     yield Chart(
         "cut_offs",
         f"{own.model} at every cut-off",
         f"{source} A cut-off that is read off this figure is flattered by it; --threshold tunes "
         "one fairly.",
-        partial(_rates, rates, cut_off, reach),
+        partial(_rates, rates, cut_off, _reach(own)),
         rates,
     )
+
+
+def net_benefit(own: Assessed, name: str, title: str, source: str, seed: int) -> Chart:
+    benefit, target = curves.decision_curve(own, seed), own.once.target
+    return Chart(
+        name,
+        title,
+        f"{source} At each cut-off, true positives a row are set against false ones, which count "
+        "by the cut-off’s odds. The model is worth using where its line, with its 95% band, lies "
+        "above both treating all and treating none.",
+        partial(_benefit, benefit, float(target.mean(target.values)), _reach(own), own.model),
+        benefit,
+    )
+
+
+def _reach(own: Assessed) -> float:
+    """The highest cut-off worth drawing."""
+    target, highest = own.once.target, np.quantile(own.once.predictions, 0.99)
+    share = float(target.mean(target.values))
+    return min(0.99, max(1.2 * highest, 1.5 * share, 1.1 * own.outcome.cut_off, 0.05))
 
 
 def _risks(table: pd.DataFrame, cut_off: float, positive: object, figure: Figure) -> None:
@@ -63,7 +73,7 @@ def _risks(table: pd.DataFrame, cut_off: float, positive: object, figure: Figure
         shares, edges = own["rows"] / own["rows"].sum(), [*own["from"], own["to"].max()]
         axes.stairs(shares, edges, fill=True, color=colour, alpha=0.25)
         axes.stairs(shares, edges, color=colour, linestyle="-" if colour == ORANGE else "--")
-        key[f"{label} ({own['rows'].sum():,})"] = {
+        key[f"{label} ({own['rows'].sum():,.0f})"] = {
             "color": colour,
             "linestyle": "-" if colour == ORANGE else "--",
         }

@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 
 from benchzoo.fitting.jobs import Job
-from benchzoo.record import COEFFICIENT_COLUMNS, PATH_COLUMNS, Record
+from benchzoo.record import COEFFICIENT_COLUMNS, PATH_COLUMNS, RATIO_COLUMNS, Explanations, Record
 
 
 def coefficient_tables(
     record: Record, results: Sequence[tuple[Job, dict[str, Any]]]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """From `Coefficients` jobs: the terms that are not zero, as chosen and along a whole path."""
-    names, labels = list(record.task.features), record.task.outcome.output_labels
+    names, outputs = list(record.task.features), record.task.outcome.output_labels
     chosen_rows, path_rows = [], []
     for job, found in results:
         terms = [(names[v], t) for v, t in zip(found["variables"], found["terms"], strict=True)]
         for value, fit in zip(job.values, found["fits"], strict=True):
-            if fit is None or fit["slopes"].shape[1] != len(labels):
+            if fit is None or fit["slopes"].shape[1] != len(labels := fit.get("labels", outputs)):
                 continue
             rows = list(_rows(fit, terms, labels))
             is_chosen = value == record.model(job.model).path_value
@@ -29,6 +29,18 @@ def coefficient_tables(
                 path_rows += [(fit["penalty"], is_chosen, *row) for *row, _ in rows]
     chosen = pd.DataFrame(chosen_rows, columns=COEFFICIENT_COLUMNS)
     return chosen, pd.DataFrame(path_rows, columns=PATH_COLUMNS)
+
+
+def ratio_table(record: Record, results: Sequence[tuple[Job, dict[str, Any]]]) -> pd.DataFrame:
+    names, tables = np.array(record.task.features.columns, object), []
+    for job, found in results:
+        if (own := found["ratios"]) and own["kind"]:
+            with np.errstate(over="ignore"):
+                ends = np.exp(own["slopes"] + np.outer([0, -1, 1], own["margins"]))
+            about = job.model, names[own["variables"]], own["terms"], own["references"], own["kind"]
+            columns = *about, *ends, own["spreads"], own["method"]
+            tables.append(pd.DataFrame(dict(zip(RATIO_COLUMNS, columns, strict=True))))
+    return pd.concat(tables, ignore_index=True) if tables else Explanations().ratios
 
 
 def _rows(fit: dict[str, Any], terms: list[tuple[str, str]], labels: list[str]) -> Iterator[tuple]:

@@ -50,6 +50,6 @@ def dependence_table(problem: Problem, results: list[tuple[Any, dict[str, Any]]]
             rows += [
                 (job.model, names[index], value, schema.spelled(names[index], value), label, mean)
                 for value, means in zip(grid, curve, strict=True)
-                for label, mean in zip(problem.task.outcome.output_labels, means, strict=True)
+                for label, mean in zip(problem.task.outcome.summary_labels, means, strict=True)
             ]
     return pd.DataFrame(rows, columns=DEPENDENCE_COLUMNS)

@@ -18,7 +18,7 @@ from benchzoo.fitting.probes import Coefficients, Permutations
 from benchzoo.preprocess.preparation import Preparation, associations
 from benchzoo.record import IMPORTANCE_COLUMNS, STATISTICS, Explanations, ModelRecord, Record
 from benchzoo.resampling.bootstrap import units_of
-from benchzoo.run.stages.coefficients import by_variable, coefficient_tables
+from benchzoo.run.stages.coefficients import by_variable, coefficient_tables, ratio_table
 from benchzoo.run.stages.dependence import dependence_jobs, dependence_table
 from benchzoo.run.stages.stage import Additions, Raced
 
@@ -50,16 +50,19 @@ class _Explainer:
         models = self.record.contestants
         models.sort(key=lambda m: (m.name not in self.retained, metric.signed_mean(m.scores)))
         wanted = {*self.retained, *ALWAYS_DESCRIBED}
+        plain = [m for m in models if m.family == "linear" and self._may_give_ratios(m)]
         models = [model for rank, model in enumerate(models) if model.name in wanted or not rank]
         explained = [] if samples == 0 else [m for m in models if self._beats_baseline(m)]
         shortlist = self._shortlist() if explained else np.empty(0)
         jobs: list[Job] = [self._permutations(model, samples, shortlist) for model in explained]
-        jobs += [self._coefficients(m, samples) for m in models if m.family in ("linear", "custom")]
+        linear = {m.name: m for m in (*models, *plain) if m.family in ("linear", "custom")}
+        jobs += [self._coefficients(model, samples) for model in linear.values()]
         results = yield from self._run(jobs, deadline)
         described = [(job, value) for job, value in results if isinstance(job, Coefficients)]
         coefficients, penalty_path = coefficient_tables(self.record, described)
+        ratios = ratio_table(self.record, described)
         if samples == 0:
-            return Explanations(coefficients=coefficients)
+            return Explanations(coefficients=coefficients, ratios=ratios)
         permuted = {job.model: value for job, value in results if isinstance(job, Permutations)}
         rows = []
         for model in models:
@@ -71,7 +74,7 @@ class _Explainer:
         leaders = [m for m in explained if m.name in self.retained] or explained
         jobs = dependence_jobs(self.problem, leaders, leading_variables(importances, self.retained))
         dependence = dependence_table(self.problem, (yield from self._run(jobs, deadline)))
-        return Explanations(importances, coefficients, penalty_path, dependence)
+        return Explanations(importances, coefficients, penalty_path, dependence, ratios)
 
     def _run(self, jobs: list[Job], deadline: float) -> Flow[list[tuple[Any, dict[str, Any]]]]:
         """The jobs that succeed in time. The LASSO goes first, then the best models."""
@@ -84,6 +87,12 @@ class _Explainer:
                 self.notes.append(Note("importance_failed", None, message))
         self.late |= {job.model for job, result in zip(jobs, results, strict=True) if not result}
         return [(job, r.value) for job, r in zip(jobs, results, strict=True) if isinstance(r, Done)]
+
+    def _may_give_ratios(self, model: ModelRecord) -> bool:
+        """An untuned model of this very kind of outcome, such as Cox's, whatever its rank."""
+        outcome, race = self.record.task.outcome, self.raced.contest.races[model.name]
+        is_own = race.shape.task == outcome.task and outcome.has_ratios
+        return is_own and not model.all_params
 
     def _beats_baseline(self, model: ModelRecord) -> bool:
         """And each series' own mean: variables that only tell the series apart explain nothing."""
@@ -99,7 +108,8 @@ class _Explainer:
     def _coefficients(self, model: ModelRecord, samples: int | None) -> Job:
         is_whole_path = model.name == LASSO and samples != 0
         values = model.tried[0].values if is_whole_path else [model.path_value]
-        return Coefficients(model.name, model.params, values, (("all",),))
+        units = units_of(self.record.task, self.plan, self.plan.development)
+        return Coefficients(model.name, model.params, values, (("all",),), units)
 
     def _permutations(self, model: ModelRecord, samples: int | None, shortlist: Array) -> Job:
         """Sized by the work of the model's race, so that it stays a small part of the run."""
@@ -141,7 +151,7 @@ class _Explainer:
         task, first = self.record.task, self.plan.development[:5000]
         rows, target = self.problem.rows.take(first), task.target.take(first)
         preparation = Preparation("scaled", self.problem.schema, task.outcome, rows, target)
-        strengths = associations(preparation(rows), task.outcome.proxy(target))
+        strengths = associations(preparation(rows), task.outcome.proxy(target), target.weights)
         association, variables = np.zeros(len(self.names)), preparation.variables
         np.maximum.at(association, variables, strengths[: len(variables)])
         return np.sort(np.argsort(-association, kind="stable")[:SHORTLIST])

@@ -91,7 +91,7 @@ def _refitted(
         task, plan, positions = _design(record, suspect)
     except InputError:
         return None
-    baselines = baselines_for(plan.is_rolling, has_panel=False)
+    baselines = [m for m in baselines_for(plan.is_rolling, False) if m.does(task.outcome.task)]
     packed = {model.name: pack(Workflow(model)) for model in baselines} | original.models
     metric, seed = original.problem.metric, original.problem.seed
     context = Context(Problem(task, plan, metric, seed), packed, original.fit_timeout)
@@ -104,7 +104,9 @@ def _refitted(
         if not all(isinstance(result, Done) for result in results):
             return None
         own = np.concatenate([result.value["predictions"][0] for result in results])
-        predictions[name] = levelled(name, own, metric)
+        predictions[name] = levelled(
+            name, own, metric, task.target.take(plan.tested_rows(len(jobs)))
+        )
     first_repeat = record.plan.tested_rows(record.plan.repeat_ends[0])
     place = np.empty(len(record.task.target), np.int64)
     place[first_repeat] = np.arange(len(first_repeat))

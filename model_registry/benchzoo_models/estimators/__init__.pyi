@@ -6,6 +6,19 @@ from .bayesian.sampled import BayesLassoClassifier as BayesLassoClassifier
 from .bayesian.sampled import BayesLassoRegressor as BayesLassoRegressor
 from .bayesian.sampled import SpikeSlabClassifier as SpikeSlabClassifier
 from .bayesian.sampled import SpikeSlabRegressor as SpikeSlabRegressor
+from .counts.gam import PoissonGAMRegressor as PoissonGAMRegressor
+from .counts.lgbm import PoissonLightGBMRegressor as PoissonLightGBMRegressor
+from .counts.linear import NegativeBinomialRegressor as NegativeBinomialRegressor
+from .counts.linear import PoissonRegressor as PoissonRegressor
+from .counts.penalised import (
+    NegativeBinomialElasticNetRegressor as NegativeBinomialElasticNetRegressor,
+)
+from .counts.penalised import PoissonElasticNetRegressor as PoissonElasticNetRegressor
+from .counts.trees import PoissonForestRegressor as PoissonForestRegressor
+from .counts.trees import PoissonGbmRegressor as PoissonGbmRegressor
+from .counts.xgb import PoissonXGBoostRegressor as PoissonXGBoostRegressor
+from .counts.zeros import HurdleRegressor as HurdleRegressor
+from .counts.zeros import ZeroInflatedRegressor as ZeroInflatedRegressor
 from .discriminant.independent import NaiveBayesClassifier as NaiveBayesClassifier
 from .discriminant.independent import ShrunkenCentroidsClassifier as ShrunkenCentroidsClassifier
 from .discriminant.linear import FDAClassifier as FDAClassifier
@@ -42,6 +55,11 @@ from .neural.shallow import NeuralNetClassifier as NeuralNetClassifier
 from .neural.shallow import NeuralNetRegressor as NeuralNetRegressor
 from .neural.som import SOMClassifier as SOMClassifier
 from .neural.som import SOMRegressor as SOMRegressor
+from .ordinal.linear import ContinuationRatioClassifier as ContinuationRatioClassifier
+from .ordinal.linear import ProportionalOddsClassifier as ProportionalOddsClassifier
+from .ordinal.penalised import OrdinalElasticNetClassifier as OrdinalElasticNetClassifier
+from .ordinal.trees import CumulativeBoostingClassifier as CumulativeBoostingClassifier
+from .ordinal.trees import OrdinalForestClassifier as OrdinalForestClassifier
 from .penalised.concave import MCPClassifier as MCPClassifier
 from .penalised.concave import MCPRegressor as MCPRegressor
 from .penalised.concave import SCADClassifier as SCADClassifier
@@ -103,6 +121,25 @@ from .subset.by_size import OMPClassifier as OMPClassifier
 from .subset.by_size import OMPRegressor as OMPRegressor
 from .subset.stepwise import StepwiseAICClassifier as StepwiseAICClassifier
 from .subset.stepwise import StepwiseAICRegressor as StepwiseAICRegressor
+from .survival.additive_cox import CoxGAM as CoxGAM
+from .survival.base import survival_target as survival_target
+from .survival.boosting import CoxGbm as CoxGbm
+from .survival.componentwise import ComponentwiseCox as ComponentwiseCox
+from .survival.cox import CoxRegression as CoxRegression
+from .survival.forests import ObliqueSurvivalForest as ObliqueSurvivalForest
+from .survival.forests import SurvivalExtraTrees as SurvivalExtraTrees
+from .survival.forests import SurvivalForest as SurvivalForest
+from .survival.forests import SurvivalTree as SurvivalTree
+from .survival.hazard_network import DiscreteTimeNet as DiscreteTimeNet
+from .survival.parametric import LogLogisticAFT as LogLogisticAFT
+from .survival.parametric import LogNormalAFT as LogNormalAFT
+from .survival.parametric import RoystonParmar as RoystonParmar
+from .survival.parametric import WeibullAFT as WeibullAFT
+from .survival.penalised_cox import CoxElasticNet as CoxElasticNet
+from .survival.penalised_cox import CoxLasso as CoxLasso
+from .survival.penalised_cox import CoxRidge as CoxRidge
+from .survival.xgb import XGBoostAFT as XGBoostAFT
+from .survival.xgb import XGBoostCox as XGBoostCox
 from .tree_sums.bart import BartClassifier as BartClassifier
 from .tree_sums.bart import BartRegressor as BartRegressor
 from .tree_sums.ebm import ExplainableBoostingClassifier as ExplainableBoostingClassifier

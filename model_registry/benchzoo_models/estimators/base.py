@@ -108,8 +108,11 @@ def generator(random_state: Any) -> np.random.Generator:
 def centre_and_scale(values: Array, weights: Array | None = None) -> tuple[Array, Array]:
     """Mean and population sd down the rows. A constant gets scale 1 and centres to exactly 0."""
     constant = values.min(axis=0) == values.max(axis=0)
-    mean = np.average(values, axis=0, weights=weights)
-    sd = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights))
+    if weights is None:
+        mean, sd = values.mean(axis=0), values.std(axis=0)
+    else:
+        mean = weights @ values / weights.sum()
+        sd = np.sqrt(weights @ (values - mean) ** 2 / weights.sum())
     return np.where(constant, values[0], mean), np.where(constant, 1.0, sd)
 
 
