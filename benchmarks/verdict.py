@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 from scipy.stats import binomtest
 
 import benchzoo
@@ -59,6 +60,38 @@ def people(rng: np.random.Generator, explained: float) -> pd.DataFrame:
     return plain(rng, explained, 12 * 48).assign(g=np.repeat(np.arange(12), 48))
 
 
+def censored(table: Table, share: float) -> Table:
+    """Log-normal times, about this share of them censored."""
+
+    def make(rng: np.random.Generator, explained: float) -> pd.DataFrame:
+        frame = table(rng, explained)
+        ends = rng.normal(-np.sqrt(2) * ndtri(share), 1, len(frame))
+        return frame.assign(y=np.exp(np.minimum(frame["y"], ends)), status=frame["y"] <= ends)
+
+    return make
+
+
+def counts(table: Table, mean: float) -> Table:
+    """Overdispersed, over exposures that differ widely."""
+
+    def make(rng: np.random.Generator, explained: float) -> pd.DataFrame:
+        frame = table(rng, explained)
+        size = rng.lognormal(0, 0.8, len(frame))
+        return frame.assign(y=rng.poisson(mean * size * np.exp(frame["y"] - 0.82)), size=size)
+
+    return make
+
+
+def weighted(table: Table, spread: float = 1) -> Table:
+    """With the usual spread, a third of the rows are left in effect."""
+
+    def make(rng: np.random.Generator, explained: float) -> pd.DataFrame:
+        frame = table(rng, explained)
+        return frame.assign(w=rng.lognormal(0, spread, len(frame)))
+
+    return make
+
+
 @dataclass(frozen=True)
 class Case:
     title: str
@@ -75,6 +108,12 @@ AUC, ACCURACY = {"metric": "roc_auc"}, {"metric": "accuracy"}
 WIDE, GROUP, TIME = {"models": "biscwit,lasso"}, {"group": "g", "drop": "t"}, {"time": "t"}
 STUDY = {"by": "g", "models": "lasso,biscwit,knn", "estimate": False, "folds": 5}
 ZOO = {"models": None, "preset": "quick", "repeats": None}
+five = changed(large, lambda y: np.digitize(y, [-1.3, -0.5, 0.4, 1.5]))
+longer = partial(plain, rows=400)
+SURVIVAL = {"event": "status", "models": "cox,cox_lasso,weibull,cox_boost,survival_tree,cox_gbm"}
+ORDINAL = {"task": "ordinal", "models": "polr,ordinal_elastic_net,lasso,lda,knn,cart"}
+COUNT = {"exposure": "size", "models": "poisson,glm.nb,poisson_elastic_net,hurdle,lasso,cart"}
+C_INDEX, WEIGHTS = {"metric": "c_index"}, {"weights": "w"}
 CASES = {
     "rmse": Case("200 × 10, RMSE", large),
     "mae": Case("200 × 10, skewed, MAE", skewed, {"metric": "mae", "models": "huber,lasso,knn"}),
@@ -119,6 +158,54 @@ CASES = {
     "ranks": Case("a study's ranks, 12 units, AUC", classes(people), STUDY | AUC),
     "ranks_holdout": Case(
         "the same with a holdout", classes(people), STUDY | AUC | {"holdout": 0.3}
+    ),
+    "survival": Case("survival, 200 × 10, 30% censored", censored(large, 0.3), SURVIVAL),
+    "survival_c": Case("the same by Harrell's C", censored(large, 0.3), SURVIVAL | C_INDEX),
+    "censored": Case("survival, 400 × 10, 90% censored", censored(longer, 0.9), SURVIVAL, 0.5),
+    "censored_c": Case("the same by Harrell's C", censored(longer, 0.9), SURVIVAL | C_INDEX, 0.5),
+    "censored_uno": Case(
+        "the same by Uno's C", censored(longer, 0.9), SURVIVAL | {"metric": "uno_c"}, 0.5
+    ),
+    "censored_holdout": Case(
+        "400 × 10, 80% censored, a 30% holdout, Harrell's C",
+        censored(longer, 0.8),
+        SURVIVAL | C_INDEX | {"holdout": 0.3},
+    ),
+    "wide_survival": Case(
+        "survival, 60 × 1,000, Harrell's C",
+        censored(wide, 0.3),
+        SURVIVAL | C_INDEX | {"models": "cox_lasso,cox_boost"},
+        0.9,
+    ),
+    "ordinal": Case("five levels, 200 × 10", five, ORDINAL),
+    "ordinal_kappa": Case(
+        "the same by weighted kappa", five, ORDINAL | {"metric": "weighted_kappa"}
+    ),
+    "ordinal_mae": Case("the same by MAE", five, ORDINAL | {"metric": "mae"}, 0.5),
+    "counts": Case("overdispersed counts with exposure, 400 × 10", counts(longer, 3), COUNT, 0.5),
+    "sparse_counts": Case("the same, 85% of them 0", counts(longer, 0.2), COUNT, 0.5),
+    "weighted": Case("weighted, 400 × 10, RMSE", weighted(longer), WEIGHTS),
+    "weighted_auc": Case("weighted, 400 × 10, AUC", weighted(classes(longer)), WEIGHTS | AUC),
+    "unequal": Case(
+        "very unequal weights, a 30% holdout, AUC",
+        weighted(classes(longer), 1.7),
+        WEIGHTS | AUC | {"holdout": 0.3},
+        0.5,
+    ),
+    "weighted_ordinal": Case("weighted, five levels", weighted(five), ORDINAL | WEIGHTS, 0.5),
+    "weighted_counts": Case("weighted counts", weighted(counts(longer, 3)), COUNT | WEIGHTS, 0.5),
+    "weighted_survival": Case(
+        "weighted, 400 × 10, 80% censored, Harrell's C",
+        weighted(censored(longer, 0.8)),
+        SURVIVAL | WEIGHTS | C_INDEX,
+        0.5,
+    ),
+    "zoo_survival": Case(
+        "the whole zoo, survival, 200 × 10, 70% censored",
+        censored(large, 0.7),
+        SURVIVAL | ZOO,
+        0.5,
+        (ZOO_RUNS, 10),
     ),
     "zoo_auc": Case(
         "the whole zoo, 150 × 10, AUC",

@@ -344,7 +344,7 @@ class Settings:
         for name, task in _IMPLIED_TASKS.items():
             if name in given and task != self.implied_task:
                 raise InputError(f"{flag(name)} is for --task {task}, not {self.implied_task}")
-        if not self.event and (self.task == "survival" or self.at):
+        if not self.event and (self.implied_task == _IMPLIED_TASKS["event"] or self.at):
             option = "--at" if self.at else "--task survival"
             raise InputError(f"{option} needs --event: the column that tells events from censoring")
         for (first, other), hint in _EXCLUSIVE.items():

@@ -10,6 +10,7 @@ FUNCTIONS = {"MAX": max, "MIN": min, "EXP": math.exp, "SQRT": math.sqrt, "INT": 
 FUNCTIONS |= {"SIN": math.sin, "COS": math.cos, "PI": lambda: math.pi, "MOD": lambda a, b: a % b}
 FUNCTIONS |= {"SIGN": lambda x: (x > 0) - (x < 0), "IF": lambda test, a, b: (a if test() else b)()}
 FUNCTIONS["EXACT"] = lambda a, b: (f"{a:g}" if isinstance(a, float) else a) == b
+FUNCTIONS["NORMSDIST"] = lambda x: math.erfc(-x / math.sqrt(2)) / 2
 TOKEN = re.compile(r""""(?:[^"]|"")*"|\[@\[(?:'.|[^\]])*\]\]|\w+\(|>=|.""")
 
 

@@ -49,6 +49,21 @@ def linear_table(n=120, p=4, noise=1.0, seed=0, classes=0):
     )
 
 
+def count_table(n=120, seed=0):
+    """Counts over an exposure, `size`."""
+    frame, rng = linear_table(n, seed=seed), np.random.default_rng(seed + 1)
+    size = rng.uniform(0.5, 5, n)
+    return frame.assign(size=size, y=rng.poisson(size * np.exp(frame["x0"] / 2 + frame["x1"] / 4)))
+
+
+def survival_table(n=120, censored=0.5, seed=0):
+    """Proportional hazards. `censored` is the rate of censoring, against about 1 for the event."""
+    frame, rng = linear_table(n, seed=seed), np.random.default_rng(seed + 1)
+    times = rng.exponential(np.exp(-frame["x0"] - frame["x1"] / 2))
+    ends = rng.exponential(1 / censored, n) if censored else np.inf
+    return frame.assign(y=np.minimum(times, ends), status=1 * (times <= ends))
+
+
 def noise_table(n, p, seed=0, classes=0):
     frame = linear_table(n, p, seed=seed, classes=classes)
     return frame.assign(y=np.random.default_rng(seed + 1).permutation(frame["y"]))

@@ -9,7 +9,6 @@ import pandas as pd
 from benchzoo.common.arrays import Array
 from benchzoo.errors import InputError
 from benchzoo.io.schema import Schema
-from benchzoo.outcomes.weights import kish
 from benchzoo.prediction.forecast import Forecast, Output
 from benchzoo.prediction.intervals import ErrorShape, Intervals, Support, independent_rows
 from benchzoo.prediction.refitting import FinalModel, training_features
@@ -23,6 +22,7 @@ from benchzoo.task.task import Task
 
 REFITS = 8
 TIME_BLOCKS = 12
+COPIES_A_ROW = 3
 OF_SQUARES = "r2", "poisson_deviance"
 
 Refits = Iterator[tuple[Split, Output]]
@@ -62,18 +62,26 @@ def bounds(
         left_out = {task.history.time, task.outcome.name, *task.history.lag_names}
     else:
         clusters, left_out = plan.clusters[rows], set()
-    n = independent_rows(by_row(y - predicted), clusters, level)
-    if (own_weights := task.target.take(rows).weights) is not None:
-        n = max(round(n * kish(own_weights) / len(rows)), min(n, ceil(2 / (1 - level))))
+    copies = _copies(task.target.take(rows).weights, len(rows))
+    kept, scored = (np.repeat(np.arange(len(c)), c) for c in (copies, copies[position]))
+    n = min(len(rows), independent_rows(by_row(y - predicted)[kept], clusters[kept], level))
     # In a series, the size of a prediction mostly tells its time, and a past bias does not last.
-    shape = ErrorShape(predicted, y, n, centred=plan.is_rolling)
+    shape = ErrorShape(predicted[scored], y[scored], n, centred=plan.is_rolling)
     schema = Schema.of(task.features[[name for name in task.features if name not in left_out]])
     X, sizes = schema.matrix(task.features.iloc[rows]), np.abs(shape.standardised(predicted, y))
-    factors, new_factors = size_factors(X, by_row(sizes), clusters, schema.matrix(new))
+    found = size_factors(X[kept], by_row(sizes)[kept], clusters[kept], schema.matrix(new))
+    factors, new_factors = found[0][np.searchsorted(kept, position[scored])], found[1]
     support = Support.of(own, drifts=plan.is_rolling and has_trend(own))
-    weights = task.target.take(tested).weights
-    intervals = Intervals(shape, support, predicted, y, factors[position], n, level, weights)
+    intervals = Intervals(shape, support, predicted[scored], y[scored], factors, n, level)
     return intervals(forecast.outputs[:, 0], new_factors * widths)
+
+
+def _copies(weights: Array | None, count: int) -> Array:
+    """Whole numbers in proportion to the weights, which make the rows a plain sample."""
+    if weights is None:
+        return np.ones(count, np.int64)
+    reached = np.rint(np.cumsum(weights) * COPIES_A_ROW / weights.mean()).astype(np.int64)
+    return np.diff(reached, prepend=0)
 
 
 def _refits(final: FinalModel) -> Refits:

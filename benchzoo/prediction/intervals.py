@@ -12,7 +12,6 @@ from scipy.special import ndtri
 from sklearn.isotonic import IsotonicRegression
 
 from benchzoo.common.arrays import Array
-from benchzoo_models.estimators.case_weights import weights_of
 
 NEIGHBOURS, NEIGHBOUR_SHARE = 250, 0.15
 RATING_POINTS = 11
@@ -139,15 +138,14 @@ class Intervals:
         factors: Array,
         n: int,
         level: float,
-        weights: Array | None = None,
     ) -> None:
         """From out-of-fold predictions of `n` rows, whose errors have `factors` times the size."""
         order = np.argsort(predictions, kind="stable")
         z = (shape.standardised(predictions, y) / factors)[order]
-        predictions, y, weights = predictions[order], y[order], weights_of(order, weights)
+        predictions, y = predictions[order], y[order]
         # The chance that the target is the least that it can be, and the most.
-        self.at_low = _chance(predictions, y <= support.low, weights, increasing=False)
-        self.at_high = _chance(predictions, y >= support.high, weights, increasing=True)
+        self.at_low = _chance(predictions, y <= support.low, increasing=False)
+        self.at_high = _chance(predictions, y >= support.high, increasing=True)
         self.tail = tail = (1 - level) / 2  # The share of rows that each end may miss.
         share = min(1.0, max(NEIGHBOUR_SHARE, NEIGHBOURS / n))
         # The k-th of m errors has on average k / (m + 1) of new errors below it.
@@ -156,7 +154,7 @@ class Intervals:
         anchors, found = np.unique(np.quantile(predictions, ANCHORS)), []
         for anchor in anchors:
             near = _neighbours(predictions, anchor, round(share * len(y)))
-            found.append(_hazen(z[near], chances, weights_of(near, weights)))
+            found.append(np.quantile(z[near], chances, method="hazen"))
         self.quantiles = [Line(anchors, heights) for heights in np.array(found).T]
         self.shape, self.support = shape, support
 
@@ -176,15 +174,8 @@ class Intervals:
         )
 
 
-def _hazen(values: Array, chances: Array, weights: Array | None) -> Array:
-    """Quantiles, with each value at the middle of its weight."""
-    order = np.argsort(values)
-    own = np.ones(len(values)) if weights is None else weights[order]
-    return np.interp(chances, (np.cumsum(own) - own / 2) / own.sum(), values[order])
-
-
-def _chance(predictions: Array, happened: Array, weights: Array | None, increasing: bool) -> Line:
-    fit = IsotonicRegression(increasing=increasing).fit(predictions, 1.0 * happened, weights)
+def _chance(predictions: Array, happened: Array, increasing: bool) -> Line:
+    fit = IsotonicRegression(increasing=increasing).fit(predictions, happened.astype(float))
     return Line(fit.X_thresholds_, fit.y_thresholds_)
 
 

@@ -90,9 +90,8 @@ class _Explainer:
 
     def _may_give_ratios(self, model: ModelRecord) -> bool:
         """An untuned model of this very kind of outcome, such as Cox's, whatever its rank."""
-        outcome, race = self.record.task.outcome, self.raced.contest.races[model.name]
-        is_own = race.shape.task == outcome.task and outcome.has_ratios
-        return is_own and not model.all_params
+        outcome, declared = self.record.task.outcome, self.raced.contest.races[model.name].model
+        return outcome.has_ratios and outcome.task in declared.tasks and not model.all_params
 
     def _beats_baseline(self, model: ModelRecord) -> bool:
         """And each series' own mean: variables that only tell the series apart explain nothing."""
