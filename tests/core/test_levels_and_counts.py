@@ -130,7 +130,9 @@ def test_counts_are_scored_as_scikit_learn_scores_a_poisson_fit(quick):
             "poisson": fit.predict(X.iloc[test]),
             "baseline": y[train].sum() / size[train].sum(),
         }
-        scores = result.resamples.query("resample == @number").set_index("model")["score"]
+        scores = result.resamples[result.resamples["resample"] == number].set_index("model")[
+            "score"
+        ]
         for name, rate in rates.items():
             assert scores[name] == pytest.approx(mean_poisson_deviance(y[test], rate * size[test]))
 

@@ -134,7 +134,8 @@ def test_a_trial_and_the_pipeline_are_one_fit(compare, frame, model):
 def test_nothing_else_asks_which_kind_it_has():
     asks = re.compile(
         r"n_classes|is_classes|(if|not|and|or) (\w+\.)+classes\b|classes\) *[<>=!]"
-        r"|\.(task|column_kind) *[=!]=|outcome\.kind *[=!]=|\b(Continuous|Binary|Multiclass|Ordinal|Survival)\b"
+        r"|\.(task|column_kind) *[=!]=|outcome\.kind *[=!]="
+        r"|\b(Continuous|Binary|Multiclass|Ordinal|Survival)\b"
     )
     root = Path(benchzoo.__file__).parent
     files = [f for f in root.rglob("*.*") if f.suffix in (".py", ".html")]

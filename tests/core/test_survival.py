@@ -262,9 +262,9 @@ def test_the_command_line_from_compare_to_export(tmp_path, monkeypatch):
     frame.assign(status=frame["status"].map({0: "alive", 1: "dead"})).to_csv("t.csv", index=False)
     compare = "compare t.csv --target y --event status --models cox,survival_tree --preset quick"
     assert main(f"{compare} --at 0.5,1 --group site --reduce --jobs 1 --out run".split()) == 0
-    assert main("validate run t.csv --out checked".split()) == 0
-    assert main("export run --model cox --out model.pkl".split()) == 0
-    assert main("predict run t.csv --model cox --out risks.csv".split()) == 0
+    assert main(["validate", "run", "t.csv", "--out", "checked"]) == 0
+    assert main(["export", "run", "--model", "cox", "--out", "model.pkl"]) == 0
+    assert main(["predict", "run", "t.csv", "--model", "cox", "--out", "risks.csv"]) == 0
     drawn = {path.stem for path in tmp_path.glob("run/figures/*.svg")}
     assert {"kaplan_meier", "brier_over_time", "calibration", "net_benefit_2", "ratios"} <= drawn
     assert "--at 0.5,1" in (tmp_path / "run" / "report.html").read_text()
