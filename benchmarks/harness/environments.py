@@ -18,6 +18,7 @@ REQUIREMENTS = {
         "scikit-learn",
     ),
     "sksurv": ("scikit-survival==0.28.0",),
+    "statsforecast": ("statsforecast==2.0.3",),
     "autogluon": ("autogluon.tabular[lightgbm,catboost,xgboost,fastai]==1.6.3", "torch==2.13.0"),
 }
 
