@@ -59,24 +59,26 @@ class Case:
     X: Any
     y: Any
     folds: Any
+    """Repeats × rows."""
 
     @property
     def grid(self) -> tuple[float, ...]:
         return tuple(np.linspace(0, np.quantile(self.y["time"], 0.8), TIMES + 1))
 
     def splits(self) -> list[tuple[Any, Any]]:
-        return [(self.folds != fold, self.folds == fold) for fold in np.unique(self.folds)]
+        return [(own != fold, own == fold) for own in self.folds for fold in np.unique(own)]
 
     def csv(self) -> Path:
         path = WORK / "tables" / f"survival-{self.name}.csv"
         path.parent.mkdir(exist_ok=True)
-        outcome = {"time": self.y["time"], "status": 1 * self.y["event"], "fold": self.folds}
+        outcome = {"time": self.y["time"], "status": 1 * self.y["event"]}
+        outcome |= {f"fold{repeat}": own for repeat, own in enumerate(self.folds)}
         pd.DataFrame(self.X).add_prefix("x").assign(**outcome).to_csv(path, index=False)
         return path
 
 
 def _case(name: str) -> Case:
-    """A public table, or a CSV file. Of NAME_folds.csv beside it, the first column is used."""
+    """A public table, or a CSV file. Each column of NAME_folds.csv beside it is one repeat."""
     path, folds = Path(name), None
     if name in TABLES:
         item, ends, event, dropped = TABLES[name]
@@ -85,14 +87,14 @@ def _case(name: str) -> Case:
     elif path.is_file():
         frame = pd.read_csv(path)
         if (beside := path.with_name(f"{path.stem}_folds.csv")).exists():
-            folds = pd.read_csv(beside).iloc[:, 0].to_numpy()
+            folds = pd.read_csv(beside).to_numpy().T
     else:
         raise SystemExit(f"no table {name!r}; give a CSV file, or one of {', '.join(TABLES)}")
     if "time" not in frame or "status" not in frame or not frame["status"].isin([0, 1]).all():
         raise SystemExit(f"{name} needs a column 'time', and a column 'status' of 0 or 1")
     y = survival_target(frame.pop("time"), frame.pop("status"))
     if folds is None:
-        folds = np.lexsort((y["time"], y["event"])).argsort() % FOLDS
+        folds = np.lexsort((y["time"], y["event"])).argsort()[None] % FOLDS
     X = pd.get_dummies(frame, drop_first=True).astype(float)
     return Case(path.stem, np.ascontiguousarray(X.fillna(X.median())), y, folds)
 
@@ -157,7 +159,7 @@ def _theirs(case: Case, name: str, job: dict[str, Any], peer: str) -> Measuremen
 
 def _compared(case: Case, name: str, ledger: Ledger) -> dict[str, Measurement]:
     job = JOBS[name] | {"times": middles(case.grid).tolist(), "tried": int(case.X.shape[1] ** 0.5)}
-    key = f"{name} {case.name} {len(case.X)}"
+    key = f"{name} {case.name} {len(case.X)}×{len(case.folds)}"
     found = {"ours": ledger.save(f"{key} ours", _ours(case, name, job))}
     for peer in RIVALS[name]:
         saved = ledger.reusable(f"{key} {peer}")
@@ -180,7 +182,7 @@ def _milliseconds(model: Model, rows: int) -> float:
     ends, censored = rng.exponential(np.exp((signal - signal.mean()) / 5)), rng.exponential(2, rows)
     y = survival_target(np.minimum(ends, censored), ends < censored)
     X = np.ascontiguousarray((frame - frame.mean()) / frame.std())
-    case = Case("simulated", X, y, np.arange(rows) % 10)
+    case = Case("simulated", X, y, np.arange(rows)[None] % 10)
     (train, test), times = case.splits()[0], middles(case.grid)
     shape = Shape(int(train.sum()), GROWTH_COLUMNS, task="survival")
 

@@ -44,13 +44,13 @@ survival_forest <- function(X, y, new) {
 # glmnet refuses times of 0.
 ends <- pmax(table$time, min(table$time[table$time > 0], job$times) / 2)
 y <- survival::Surv(ends, table$status)
-one_fold <- function(fold) {
-  test <- table$fold == fold
+one_fold <- function(test) {
   get(job$model)(X[!test, , drop = FALSE], y[!test], X[test, , drop = FALSE])
 }
 
-folds <- sort(unique(table$fold))
-invisible(one_fold(folds[1])) # Untimed, so that it does not pay for loading its packages.
+repeats <- table[startsWith(names(table), "fold")]
+folds <- do.call(c, lapply(repeats, function(own) lapply(sort(unique(own)), `==`, own)))
+invisible(one_fold(folds[[1]])) # Untimed, so that it does not pay for loading its packages.
 runs <- 0
 spent <- timed({
   start <- proc.time()
@@ -59,5 +59,5 @@ spent <- timed({
     runs <- runs + 1
   }
 })
-writeBin(as.double(unlist(curves)), arguments[3])
+writeBin(as.double(unlist(curves, use.names = FALSE)), arguments[3])
 announce(list(cpu = spent$usage$cpu / runs))

@@ -93,13 +93,13 @@ def main(table: str, file: str, settings: str) -> None:
     set_config(assume_finite=True, skip_parameter_validation=True)
     frame, job = pd.read_csv(table), json.loads(settings)
     fit = {f.__name__: f for f in (cox_lasso, cox_boost, survival_forest, cox_gbm)}[job["model"]]
-    folds = frame.pop("fold").to_numpy()
+    folds = [frame.pop(name).to_numpy() for name in frame.filter(like="fold")]
     y, X = Surv.from_arrays(frame.pop("status"), frame.pop("time")), frame.to_numpy(float)
     few = np.arange(0, len(X), max(1, len(X) // 100))
     fit(X[few], y[few], X[few], job)  # Untimed, so that it does not pay for its imports.
     start, runs = time.process_time(), 0
     while not runs or time.process_time() - start < job["shortest"]:
-        tests = (folds == fold for fold in np.unique(folds))
+        tests = (own == fold for own in folds for fold in np.unique(own))
         curves, runs = [fit(X[~test], y[~test], X[test], job) for test in tests], runs + 1
     cpu = (time.process_time() - start) / runs
     np.concatenate(curves, axis=None).tofile(file)

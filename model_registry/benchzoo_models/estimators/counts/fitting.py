@@ -11,6 +11,7 @@ from sklearn.utils import check_scalar
 from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.counts.base import Counts
 from benchzoo_models.estimators.counts.densities import Density, theta_at
+from benchzoo_models.estimators.solvers.cholesky import kernel
 from benchzoo_models.estimators.solvers.maximum_likelihood import (
     NEGLIGIBLE,
     Derivatives,
@@ -19,6 +20,9 @@ from benchzoo_models.estimators.solvers.maximum_likelihood import (
     minimise,
     summed,
 )
+
+_NARROW = 32
+"""Up to this many coefficients, plain loops find the information faster than BLAS."""
 
 
 class Predictor(NamedTuple):
@@ -66,11 +70,11 @@ def fit_scores(
     blocks = [
         slice(*ends) for ends in pairwise(np.cumsum([0, *(len(p.start) for p in predictors)]))
     ]
-    total = counts.total
+    total, tables = counts.total, [np.ascontiguousarray(p.design) for p in predictors]
 
     def part(rows: slice) -> Objective:
         density, offsets = density_of(counts.rows(rows)), np.log(counts.exposure[rows])
-        designs = [np.ascontiguousarray(p.design[:, rows]) for p in predictors]
+        designs = [table[:, rows] for table in tables]
         shares = counts.weights[rows] / total
 
         def objective(coef: Array) -> Derivatives:
@@ -79,7 +83,11 @@ def fit_scores(
             pull = np.concatenate([d @ r for d, r in zip(designs, shares * at.first, strict=True)])
             information = np.empty((len(coef), len(coef)))
             for a, b in combinations_with_replacement(range(len(blocks)), 2):
-                block = -designs[a].dot((designs[b] * (shares * at.second[a, b])).T)
+                curvatures = -shares * at.second[a, b]
+                if a == b and len(designs[a]) <= _NARROW:
+                    block = _weighted_squares(tables[a], rows.start, curvatures)
+                else:
+                    block = designs[a] @ (designs[b] * curvatures).T
                 information[blocks[a], blocks[b]], information[blocks[b], blocks[a]] = (
                     block,
                     block.T,
@@ -91,3 +99,20 @@ def fit_scores(
     _, starts, ridges = zip(*predictors, strict=True)
     coef = minimise(summed(part, len(counts.y)), np.concatenate(starts), np.concatenate(ridges))
     return [coef[block] for block in blocks]
+
+
+@kernel
+def _weighted_squares(design: Array, first: int, weights: Array) -> Array:
+    """Weighted sums of products, over as many rows from `first` on as there are weights."""
+    size, n = len(design), len(weights)
+    products, weighted = np.empty((size, size)), np.empty(n)
+    for a in range(size):
+        column = design[a, first:]
+        for i in range(n):
+            weighted[i] = weights[i] * column[i]
+        for b in range(a + 1):
+            column, total = design[b, first:], 0.0
+            for i in range(n):
+                total += weighted[i] * column[i]
+            products[a, b] = products[b, a] = total
+    return products

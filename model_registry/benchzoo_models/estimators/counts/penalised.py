@@ -16,9 +16,8 @@ from benchzoo_models.estimators.linear import (
     check_limits,
     standardised_columns,
 )
-from benchzoo_models.estimators.solvers.elastic_net import elastic_net_path
 from benchzoo_models.estimators.solvers.likelihoods import Evaluation, Likelihood
-from benchzoo_models.estimators.solvers.penalised import solver_for
+from benchzoo_models.estimators.solvers.whole_path import PathSolver
 
 _ROWS_PER_COLUMN = 5
 """With fewer, an unpenalised fit leaves residuals that say little of the dispersion."""
@@ -31,24 +30,39 @@ class _CountLoss(Likelihood):
         self.targets, self.weights, self._theta = counts.y[None], counts.weights, theta
         self.null_scores = np.array([intercept])
         self.unit = counts.mean / (1 + counts.mean / theta)
-        self._weights, self._offsets = counts.weights / self.unit, np.log(counts.exposure)
+        self._weights, self.offsets = counts.weights / self.unit, np.log(counts.exposure)
 
     def evaluate(self, scores: Array) -> Evaluation:
         y, theta = self.targets, self._theta
         # Only a step that the line search will refuse reaches a bound.
-        logs = np.maximum(np.minimum(scores + self._offsets, 100), -300)
+        logs = np.maximum(np.minimum(scores + self.offsets, 100), -300)
         means = np.exp(logs)
         if theta == np.inf:
-            losses, residuals, curvatures = means - y * logs, y - means, means
+            losses, curvatures = means - y * logs, means
         else:
             # In this form no large terms cancel, whichever of theta and the counts is larger.
             losses = y * np.log1p(theta / means) + theta * np.log1p(means / theta)
-            shrink = theta / (theta + means)
-            residuals, curvatures = (y - means) * shrink, means * (1 + y / theta) * shrink**2
-        return Evaluation(float(losses[0] @ self._weights), residuals * self._weights, curvatures)
+            curvatures = means * (1 + y / theta) * (theta / (theta + means)) ** 2
+        return Evaluation(float(losses[0] @ self._weights), self.residuals(means), curvatures)
+
+    def residuals(self, means: Array) -> Array:
+        residuals = self.targets - means
+        residuals *= self._weights
+        if self._theta != np.inf:
+            residuals /= 1 + means / self._theta
+        return residuals
 
     def curvature(self, state: Array, first: int, second: int) -> Array:
         return state[0] * self._weights
+
+
+class _CountSolver(PathSolver):
+    likelihood: _CountLoss
+
+    def _pulls(self, path: Array) -> Array:
+        scores = path @ self.design
+        scores += self.likelihood.offsets
+        return self._pull(self.likelihood.residuals(np.exp(scores, out=scores)))
 
 
 class _ElasticNet(LogLinear):
@@ -93,8 +107,9 @@ class _ElasticNet(LogLinear):
             return np.zeros((len(ratios), X.shape[1])), np.full(len(ratios), intercept)
         columns, centre, scale = standardised_columns(X, weights=counts.weights)
         loss = _CountLoss(counts, self.theta_, intercept)
-        solver = solver_for(columns, loss)
-        path, penalties = elastic_net_path(solver, len(columns), self.l1_ratio, ratios)
+        solver = _CountSolver(columns, loss)
+        penalties = solver.largest_penalty(self.l1_ratio) * np.array(ratios)
+        path = solver.path(penalties, self.l1_ratio)
         self.penalty_ = float(penalties[-1] * loss.unit)
         slopes = path[:, :-1] / scale
         return slopes, path[:, -1] - slopes @ centre

@@ -73,19 +73,34 @@ def log_baseline_hazard(sets: RiskSets, scores: Array, times: Array) -> Array:
 
     `scores` are the training rows'. Given fits × rows, it returns fits × times.
     """
+    passed = np.searchsorted(sets.times, times, side="right")
     if scores.ndim > 1:
-        return np.array([log_baseline_hazard(sets, each, times) for each in scores])
+        if not _moderate(scores):
+            return np.array([log_baseline_hazard(sets, each, times) for each in scores])
+        hazards = expected_events(*sets[1:], np.exp(scores.T, order="C", dtype=float))
+        with np.errstate(divide="ignore"):
+            return np.log(hazards[passed].T)
     cumulative, highest = partial_likelihood(sets, scores).by_time[5:7]
     with np.errstate(divide="ignore"):
         # Changes of unit must not let rounding take a step down.
         steps = np.maximum.accumulate(np.log(cumulative) - highest)
-    return np.append(-np.inf, steps)[np.searchsorted(sets.times, times, side="right")]
+    return np.append(-np.inf, steps)[passed]
 
 
 def proportional_curves(log_baseline: Array, scores: Array) -> Array:
     """Rows × times of survival for new rows' scores, with a leading axis if both have one."""
-    log_hazard = log_baseline[..., None, :] + scores[..., None]
-    return np.exp(-np.exp(np.minimum(log_hazard, 700.0)))
+    if _moderate(scores):
+        # A product of two exponentials saves one for each row and time.
+        hazards = np.exp(np.minimum(log_baseline, 500.0))
+        logs = np.einsum("...i,...j->...ij", -np.exp(scores, dtype=float), hazards, order="C")
+    else:
+        logs = -np.exp(np.minimum(log_baseline[..., None, :] + scores[..., None], 700.0))
+    return np.exp(logs, out=logs)
+
+
+def _moderate(scores: Array) -> bool:
+    """Whether risks can be taken as they are, with no change of unit."""
+    return bool(scores.min(initial=0) > _LEAST / 2 and scores.max(initial=0) < -_LEAST / 2)
 
 
 @njit(cache=True)
@@ -100,7 +115,7 @@ def _stirling(x: float) -> tuple[float, float, float]:
     )
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _tied_sums(u: float, d: float) -> tuple[float, float, float]:
     """The sums of log(u + j), 1 / (u + j) and 1 / (u + j)² over j = 1 … d, for any d > 0.
 
@@ -203,3 +218,51 @@ def efron(
             gradient[i] = failed * weights[i] - expected[i]
             hessian[i] = max(expected[i] - risks[i] ** 2 / weights[i] * square[failed, last], 0.0)
     return _exact_sum(terms), gradient, hessian, expected, risks, by_time
+
+
+@njit(cache=True, error_model="numpy")
+def expected_events(outlived: Array, event: Array, weights: Array, risks: Array) -> Array:
+    """Overwrite `risks`, exp(score) as rows × fits, with each row's expected events.
+
+    Returns the cumulative hazards before the first event time and at each, as times × fits. With
+    the fits innermost and one unit of risk, it takes a fraction of the time of `efron` on each.
+    """
+    (n, fits), count = risks.shape, 1
+    for i in range(n):
+        count = max(count, outlived[i] + event[i] + 1)
+    # By outcome and last time at risk: the sum of the rows' risks, and later their multiplier.
+    sums, events = np.zeros((2, count, fits)), np.zeros(count)
+    for i in range(n):
+        failed, weight = int(event[i]), weights[i]
+        own = sums[failed, outlived[i] + failed]
+        events[outlived[i] + failed] += failed * weight
+        for f in range(fits):
+            own[f] += weight * risks[i, f]
+    censored, failing = sums[0], sums[1]
+    for k in range(count - 1, 1, -1):
+        earlier, a, b = censored[k - 1], censored[k], failing[k]
+        for f in range(fits):
+            earlier[f] += a[f] + b[f]
+    for f in range(fits):
+        censored[0, f] = 0.0
+    for k in range(1, count):
+        d, hazard, a, b = events[k], censored[k - 1], censored[k], failing[k]
+        if d == 1:
+            for f in range(fits):
+                a[f] = b[f] = hazard[f] + 1 / (a[f] + b[f])
+        elif d == 0:
+            for f in range(fits):
+                a[f] = b[f] = hazard[f]
+        else:
+            for f in range(fits):
+                per_failing = 1 / b[f]
+                u = a[f] * d * per_failing
+                first = _tied_sums(u, d)[1]
+                a[f] = hazard[f] + first * d * per_failing
+                b[f] = hazard[f] + max(d - u * first, 0.0) * per_failing
+    for i in range(n):
+        failed, weight = int(event[i]), weights[i]
+        own = sums[failed, outlived[i] + failed]
+        for f in range(fits):
+            risks[i, f] *= weight * own[f]
+    return censored

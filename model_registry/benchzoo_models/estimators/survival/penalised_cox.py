@@ -8,11 +8,15 @@ import numpy as np
 from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.linear import NON_NEGATIVE, SHARE, Limits
 from benchzoo_models.estimators.solvers.likelihoods import Evaluation, Likelihood
-from benchzoo_models.estimators.solvers.penalised import NewtonSolver
 from benchzoo_models.estimators.solvers.spectrum import principal_axes
+from benchzoo_models.estimators.solvers.whole_path import PathSolver
 from benchzoo_models.estimators.survival.information import information
 from benchzoo_models.estimators.survival.linear_cox import CoxPath
-from benchzoo_models.estimators.survival.partial_likelihood import RiskSets, partial_likelihood
+from benchzoo_models.estimators.survival.partial_likelihood import (
+    RiskSets,
+    expected_events,
+    partial_likelihood,
+)
 
 
 class _Partial(Likelihood):
@@ -25,7 +29,7 @@ class _Partial(Likelihood):
         return Evaluation(-point.value, point.gradient[None], point)
 
 
-class _CoxSolver(NewtonSolver):
+class _CoxSolver(PathSolver):
     """Risk sets tie the rows together, so the Hessian is no weighted sum of their squares."""
 
     def __init__(self, columns: Array, sets: RiskSets) -> None:
@@ -33,17 +37,16 @@ class _CoxSolver(NewtonSolver):
         self._sets = sets
         # The baseline hazard stands in for the intercept.
         self.design[-1] = self.null_pull[:, -1] = self._point.pull[-1] = 0
+        self._observed = self.design @ (sets.weights * sets.event)
 
     def _hessian(self) -> Array:
         point: Any = self._point.state
         return information(self._sets, point, self.design[self._working]) / self.likelihood.total
 
-    def path(self, penalties: Array, l1_ratio: float) -> Array:
-        coef, path = self.null, []
-        for penalty in penalties:
-            coef = self.solve(coef, penalty * l1_ratio, penalty * (1 - l1_ratio))
-            path.append(coef[0, :-1])
-        return np.array(path)
+    def _pulls(self, path: Array) -> Array:
+        risks = self.design.T @ path.T
+        expected_events(*self._sets[1:], np.exp(risks, out=risks))
+        return (self._observed - risks.T @ self.design.T) / self.likelihood.total
 
 
 class _PenalisedCox(CoxPath):
@@ -68,7 +71,7 @@ class CoxRidge(_PenalisedCox):
         curvature = variances.max(initial=0) * np.average(sets.event, weights=sets.weights)
         penalties = curvature * np.array(values, float)
         self.penalty_ = float(penalties[-1])
-        return _CoxSolver(axes @ columns, sets).path(penalties, 0.0) @ axes
+        return _CoxSolver(axes @ columns, sets).path(penalties, 0.0)[:, :-1] @ axes
 
 
 class CoxLasso(_PenalisedCox):
@@ -83,10 +86,9 @@ class CoxLasso(_PenalisedCox):
 
     def _path(self, columns: Array, sets: RiskSets, values: Sequence[Any]) -> Array:
         solver = _CoxSolver(columns, sets)
-        largest = np.abs(solver.null_pull).max() / max(self.l1_ratio, 1e-3)
-        penalties = largest * np.array(values, float)
+        penalties = solver.largest_penalty(self.l1_ratio) * np.array(values, float)
         self.penalty_ = float(penalties[-1])
-        return solver.path(penalties, self.l1_ratio)
+        return solver.path(penalties, self.l1_ratio)[:, :-1]
 
 
 class CoxElasticNet(CoxLasso):
