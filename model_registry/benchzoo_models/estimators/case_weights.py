@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+def or_ones(weights: Array | None, n_rows: int) -> Array:
+    return np.ones(n_rows) if weights is None else weights
+
+
 def total_weight(rows: Array, weights: Array | None) -> float:
     return len(rows) if weights is None else float(weights.sum())
 

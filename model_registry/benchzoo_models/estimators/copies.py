@@ -4,13 +4,10 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import or_ones
 
 FEW_COPIES = 8
 """Up to this many copies a row, each copy has its own random draw, as a repeated row would."""
-
-
-def or_ones(weights: Array | None, n_rows: int) -> Array:
-    return np.ones(n_rows) if weights is None else weights
 
 
 def whole_copies(weights: Array | None, n_rows: int) -> Array:

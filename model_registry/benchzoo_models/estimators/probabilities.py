@@ -17,8 +17,7 @@ from scipy.special import softmax
 from sklearn.base import clone, is_classifier
 
 from benchzoo_models.estimators.base import Array, Classifier, Weighted, generator, indicators
-from benchzoo_models.estimators.case_weights import total_weight, weighted, weights_of
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones, total_weight, weighted, weights_of
 from benchzoo_models.estimators.coupling import coupled, weighted_pairs
 from benchzoo_models.estimators.solvers.one_slope import fit_one_slope
 from benchzoo_models.weights import accepts, weight_parameters
@@ -140,6 +139,9 @@ def held_out_scores(
     The rows are dealt out in `order`, each whole whatever it weighs. The last folds are left
     unscored if the first give enough.
     """
+    if weights is not None:
+        # A fold heavy in one class leaves the others light in it, which biases its scores.
+        order = order[np.argsort(weights[order], kind="stable")]
     fold = np.empty(len(y), dtype=np.int64)
     fold[order[np.argsort(y[order], kind="stable")]] = np.arange(len(y)) % folds
     # The only row of a class must be in every training set.

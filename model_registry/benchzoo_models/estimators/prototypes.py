@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.copies import or_ones, random_rows
+from benchzoo_models.estimators.case_weights import or_ones
+from benchzoo_models.estimators.copies import random_rows
 from benchzoo_models.estimators.kernels import row_blocks
 
 _LLOYD_STEPS = 10

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from benchzoo_models.estimators.base import Array, Classifier, Weighted, centre_and_scale
-from benchzoo_models.estimators.case_weights import freedom, weighted
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import freedom, or_ones, weighted
 from benchzoo_models.estimators.discriminant.classes import (
     class_means,
     log_priors,

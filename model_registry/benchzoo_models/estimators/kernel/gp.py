@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, centre_and_scale
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.coupling import coupled_log_odds, pair_targets
 from benchzoo_models.estimators.kernel.gp_evidence import (
     Evidence,

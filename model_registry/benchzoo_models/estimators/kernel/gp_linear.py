@@ -8,7 +8,7 @@ copy is left out at a time.
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, centre_and_scale
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.coupling import coupled_log_odds, weighted_pairs
 from benchzoo_models.estimators.kernels import Scaling
 from benchzoo_models.estimators.solvers.algebra import factorise, invert_factor

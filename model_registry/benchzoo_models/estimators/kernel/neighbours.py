@@ -7,7 +7,7 @@ from numba import njit
 from scipy.spatial.distance import cdist
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, indicators
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.kernels import Scaling, row_blocks, squared_distances
 
 WEIGHTS = ("uniform", "triangular", "epanechnikov", "triweight", "inverse")

@@ -7,7 +7,7 @@ from scipy.linalg import eigh_tridiagonal
 from scipy.linalg.blas import dtrsv
 
 from benchzoo_models.estimators.base import Array, Regressor, Weighted
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.kernels import Kernel, Scaling
 from benchzoo_models.estimators.solvers.algebra import factorise
 

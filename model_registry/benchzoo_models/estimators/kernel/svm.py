@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, Regressor, Weighted, centre_and_scale, generator
-from benchzoo_models.estimators.copies import or_ones, random_rows
+from benchzoo_models.estimators.case_weights import or_ones
+from benchzoo_models.estimators.copies import random_rows
 from benchzoo_models.estimators.kernel.svm_dual import Dual
 from benchzoo_models.estimators.kernel.svm_newton import FeatureSolver, KernelSolver, Solver
 from benchzoo_models.estimators.kernels import Kernel, Scaling

@@ -8,7 +8,7 @@ from scipy.linalg import eigvalsh
 from sklearn.base import is_classifier
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.neural.network import Network, descend
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathEstimator, PathRegressor
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.kernels import (
     Kernel,
     distance_scale,

@@ -6,8 +6,7 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.case_weights import weighted
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones, weighted
 from benchzoo_models.estimators.neural.paths import PathEstimator
 from benchzoo_models.estimators.probabilities import calibrate, class_codes
 from benchzoo_models.estimators.solvers.algebra import factorise, solve

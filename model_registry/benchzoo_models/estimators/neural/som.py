@@ -6,9 +6,17 @@ from typing import Any
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.copies import or_ones, random_rows
+from benchzoo_models.estimators.case_weights import or_ones
+from benchzoo_models.estimators.copies import random_rows
 from benchzoo_models.estimators.neural.paths import PathClassifier, PathEstimator, PathRegressor
 from benchzoo_models.estimators.prototypes import cell_totals, nearest
+
+
+def _nearest_distinct(X: Array, codebook: Array) -> Array:
+    """Of twin units the last wins. Otherwise BLAS's rounding would choose, by the table's size."""
+    distinct = {unit.tobytes(): i for i, unit in enumerate(codebook + 0.0)}
+    units = np.array(list(distinct.values()))
+    return units[nearest(X, codebook[units])]
 
 
 class _SOM(PathEstimator):
@@ -40,12 +48,14 @@ class _SOM(PathEstimator):
         fused = np.hstack([X, np.sqrt(balance) * centred])
         n_units, single = self.side**2, fused.astype(np.float32)
         codebook = fused[random_rows(len(X), n_units, rng, weights, replace=True)]
-        for radius in np.geomspace(self.radius, max(self.side / 3, self.radius), self.epochs)[::-1]:
-            winners = nearest(single, codebook.astype(np.float32))
+        radii = np.geomspace(self.radius, max(self.side / 3, self.radius), self.epochs)[::-1]
+        for epoch, radius in enumerate(radii):
+            # Units that start from the same row are twins.
+            winners = (nearest if epoch else _nearest_distinct)(single, codebook.astype(np.float32))
             codebook = self._neighbourhood_means(
                 cell_totals(fused, winners, n_units, counts), radius
             )
-        # Rounding makes near twins exact twins, so BLAS's own rounding cannot choose between them.
+        # Rounding makes near twins exact twins.
         self.codebook_ = codebook[:, : X.shape[1]].round(5)
         totals = cell_totals(np.ascontiguousarray(targets), self._winners(X), n_units, counts)
         self.unit_outputs_ = np.array([self._neighbourhood_means(totals, s) for s in values])
@@ -60,9 +70,7 @@ class _SOM(PathEstimator):
         return sums[:, :-1] / sums[:, -1:]
 
     def _winners(self, X: Array) -> Array:
-        distinct = {unit.tobytes(): i for i, unit in enumerate(self.codebook_ + 0.0)}
-        units = np.array(list(distinct.values()))
-        return units[nearest(X, self.codebook_[units])]
+        return _nearest_distinct(X, self.codebook_)
 
     def _outputs(self, X: Array) -> Array:
         return self.unit_outputs_[:, self._winners(X)]

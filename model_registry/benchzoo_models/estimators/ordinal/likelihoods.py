@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from benchzoo_models.estimators.base import Array
+from benchzoo_models.estimators.case_weights import or_ones
 
 
 class Evaluation(NamedTuple):
@@ -27,7 +28,7 @@ class CutLikelihood:
     """A sum over binary trials, in each of which a row passes a cut or does not."""
 
     def __init__(self, codes: Array, weights: Array | None = None, n_classes: int = 0) -> None:
-        self.codes, self.weights = codes, np.ones(len(codes)) if weights is None else weights
+        self.codes, self.weights = codes, or_ones(weights, len(codes))
         self.class_weights = np.bincount(codes, self.weights, n_classes)
         self.total, self.n_cuts = float(self.weights.sum()), len(self.class_weights) - 1
         below = codes - np.arange(self.n_cuts)[:, None]

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from benchzoo_models.estimators.base import Array, Classifier, Weighted
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.ordinal.likelihoods import (
     ContinuationRatio,
     CumulativeLogit,

@@ -5,7 +5,7 @@ from scipy.linalg import solve_triangular
 from sklearn.utils import Tags
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.linear import LinearClassifier
 from benchzoo_models.estimators.one_fit import OneFit
 from benchzoo_models.estimators.solvers.algebra import factorise, solve

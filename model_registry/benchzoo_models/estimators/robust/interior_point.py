@@ -9,7 +9,7 @@ import numpy as np
 
 from benchzoo_models.estimators import case_weights
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.solvers.ridge_system import RidgeSystem, WeightedRows
 
 GAP = 1e-10

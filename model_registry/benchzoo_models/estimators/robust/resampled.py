@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.case_weights import quantile
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones, quantile
 from benchzoo_models.estimators.linear import COUNT, Limits, LinearRegressor
 from benchzoo_models.estimators.one_fit import OneFit
 from benchzoo_models.estimators.robust.scale import POSITIVE, SD_PER_MEDIAN

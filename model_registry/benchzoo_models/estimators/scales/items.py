@@ -6,8 +6,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.case_weights import freedom, total_weight
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import freedom, or_ones, total_weight
 from benchzoo_models.forms import ItemScale
 
 # Items with this share of the fullest item's pairs count as complete, and rank as in psych.

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, centre_and_scale, indicators
-from benchzoo_models.estimators.case_weights import total_weight, weighted
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones, total_weight, weighted
 from benchzoo_models.estimators.logits import prior_logits
 
 

@@ -37,7 +37,9 @@ def summed(part: Callable[[slice], Objective], n_rows: int) -> Objective:
     parts = [part(slice(first, first + _BLOCK)) for first in range(0, n_rows, _BLOCK)]
     if len(parts) == 1:
         return parts[0]
-    return lambda coef: Derivatives(*map(sum, zip(*(each(coef) for each in parts), strict=True)))
+    return lambda coef: Derivatives._make(
+        map(sum, zip(*(each(coef) for each in parts), strict=True))
+    )
 
 
 class Whitened:

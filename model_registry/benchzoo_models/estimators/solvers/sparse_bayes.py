@@ -11,8 +11,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array, centre_and_scale
-from benchzoo_models.estimators.case_weights import total_weight, weighted
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones, total_weight, weighted
 from benchzoo_models.estimators.solvers.algebra import factorise, invert_factor
 from benchzoo_models.estimators.solvers.laplace import log_odds, posterior_mode, working_weights
 

@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, generator
-from benchzoo_models.estimators.copies import or_ones, random_rows, whole_copies
+from benchzoo_models.estimators.case_weights import or_ones
+from benchzoo_models.estimators.copies import random_rows, whole_copies
 from benchzoo_models.estimators.probabilities import Calibration, calibrate, class_targets
 from benchzoo_models.estimators.splines.knots import knot_grid
 from benchzoo_models.estimators.splines.mars_terms import TARGET_MARGIN, MarsTerms

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, centre_and_scale
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.logits import (
     class_probabilities,
     prior_logits,

@@ -7,8 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted
-from benchzoo_models.estimators.case_weights import total_weight
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones, total_weight
 from benchzoo_models.estimators.logits import class_probabilities, prior_logits
 from benchzoo_models.estimators.penalised.logistic import fit_logistic
 from benchzoo_models.estimators.probabilities import class_targets

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.splines.knots import KnotGrid
 from benchzoo_models.estimators.splines.mars_passes import (
     Limits,

@@ -8,7 +8,7 @@ from numba import njit
 from scipy.linalg.lapack import dposv
 
 from benchzoo_models.estimators.base import Array, Regressor, Weighted, centre_and_scale
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.memo import shared
 
 _INTERVALS = 10

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from benchzoo_models.estimators.base import Array, centre_and_scale, generator
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.survival.base import FollowUp
 from benchzoo_models.estimators.survival.leaves import pack_members, pooled_counts
 from benchzoo_models.estimators.survival.life_table import Intervals, life_table, log_rank_scores

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.tree_sums.additive_terms import (
     Terms,
     boost_terms,

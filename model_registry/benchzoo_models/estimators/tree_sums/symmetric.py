@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.copies import or_ones, whole_copies
+from benchzoo_models.estimators.case_weights import or_ones
+from benchzoo_models.estimators.copies import whole_copies
 from benchzoo_models.estimators.tree_sums.ordered_statistics import OrderedStatistics
 from benchzoo_models.estimators.tree_sums.symmetric_growth import (
     Boosting,

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.trees.bins import shared_bins
 from benchzoo_models.estimators.trees.ensemble import as_outputs, batches, pack, tree_leaves
 from benchzoo_models.estimators.trees.grower import Grower, targets_for

@@ -42,8 +42,10 @@ def greedy_split(
             gain, threshold = random_cut(
                 table.values[column], rows, weight, growth.min_leaf, position, scratch.sums
             )
-        else:
+        elif rate > 0:
             gain, threshold = best_cut(table, column, rows, weight, growth.min_leaf, scratch, rate)
+        else:  # The constant compiles to a loop without logarithms, which is up to a third quicker.
+            gain, threshold = best_cut(table, column, rows, weight, growth.min_leaf, scratch, 0.0)
         # The margin keeps rounding from deciding between columns that part the rows alike.
         if gain >= 0 and gain * factor > best * (1 + 1e-10):
             best, best_column, best_threshold = gain * factor, column, threshold

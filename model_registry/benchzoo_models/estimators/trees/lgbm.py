@@ -10,6 +10,7 @@ import numpy as np
 from benchzoo_models.estimators.base import Array, centre_and_scale, generator
 from benchzoo_models.estimators.copies import FEW_COPIES, whole_copies
 from benchzoo_models.estimators.splines.reach import Reach
+from benchzoo_models.estimators.trees.sampling import Sampler
 from benchzoo_models.estimators.trees.staged import (
     Staged,
     StagedClassifier,
@@ -76,14 +77,21 @@ class LightGBM(Staged):
 
     def _rounds(self, X: Array, y: Array, weights: Array | None) -> Iterator[int]:
         settings, bins = self._settings(len(X)), None
+        rows, rng = Sampler(len(X), weights), generator(self.random_state)
+        # LightGBM samples whole rows, so copies are sampled here and handed over as weights.
+        share = self.subsample if rows.has_copies else 1.0
+        if share < 1:
+            settings["bagging_fraction"] = 1.0
         if weights is not None:
-            settings |= self._leaves_by_weight(settings["objective"], float(weights.mean()))
+            settings |= self._leaves_by_weight(settings["objective"], share * weights.mean())
             bins = lightgbm.Dataset(_rows_for_bins(X, weights), params=settings)
         starts = self._starts(y, weights)
         table = lightgbm.Dataset(X, y, bins, weight=weights, init_score=starts, params=settings)
         self.booster_ = lightgbm.Booster(settings, table)
         for done in range(1, self.n_trees + 1):
             self.booster_.update()
+            if share < 1:  # Not before the first round, which starts from the weighted mean.
+                table.set_field("weight", rows.subsample(share, rng))
             yield done
         self.booster_.free_dataset()
 
@@ -114,8 +122,8 @@ class LightGBMRegressor(LightGBM, StagedRegressor):
     `min_leaf` rows each, on a `subsample` of the rows and a `column_share` of the columns. Leaf
     values have the ridge penalty `l2`. A column has up to `max_bins` bins.
 
-    Case weights differ from repeated rows in two ways: a row is in or out of a subsample as a
-    whole, and for classes the size of a leaf counts each row at the mean weight.
+    Case weights differ from repeated rows in two ways: the first tree sees every row, and for
+    classes the size of a leaf counts each row at the mean weight.
     """
 
 

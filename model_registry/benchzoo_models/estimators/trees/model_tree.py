@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from benchzoo_models.estimators.base import Array, centre_and_scale
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.trees.ensemble import tree_leaves
 from benchzoo_models.estimators.trees.growth import Growth
 from benchzoo_models.estimators.trees.single import grow_one

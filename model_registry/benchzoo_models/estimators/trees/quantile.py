@@ -9,7 +9,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from benchzoo_models.estimators.base import Array, Regressor, Weighted
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.trees.ensemble import batches
 from benchzoo_models.estimators.trees.forests import RandomForestRegressor
 

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from benchzoo_models.estimators.base import Array, centre_and_scale, generator
-from benchzoo_models.estimators.copies import FEW_COPIES, or_ones, random_rows, whole_copies
+from benchzoo_models.estimators.case_weights import or_ones
+from benchzoo_models.estimators.copies import FEW_COPIES, random_rows, whole_copies
 from benchzoo_models.estimators.trees.bins import binned
 from benchzoo_models.estimators.trees.ensemble import as_outputs, pack
 from benchzoo_models.estimators.trees.grower import Grower, targets_for

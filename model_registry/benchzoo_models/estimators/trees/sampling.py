@@ -3,7 +3,8 @@
 import numpy as np
 
 from benchzoo_models.estimators.base import Array
-from benchzoo_models.estimators.copies import FEW_COPIES, or_ones, whole_copies
+from benchzoo_models.estimators.case_weights import or_ones
+from benchzoo_models.estimators.copies import FEW_COPIES, whole_copies
 
 _MOST_HYPERGEOMETRIC = 10**9  # NumPy's limit.
 

@@ -9,7 +9,7 @@ from numba import njit
 from scipy.special import powm1
 
 from benchzoo_models.estimators.base import Array, generator
-from benchzoo_models.estimators.copies import or_ones
+from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.trees.bins import MAX_BINS, shared_bins
 from benchzoo_models.estimators.trees.ensemble import as_outputs, pack
 from benchzoo_models.estimators.trees.grower import Grower, targets_for

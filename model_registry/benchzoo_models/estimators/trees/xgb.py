@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +16,10 @@ from benchzoo_models.estimators.trees.staged import (
     StagedRegressor,
     through_link,
 )
+
+
+def _scaled(derivatives: Callable, shares: Array, margins: Array, table: Any) -> list[Array]:
+    return [shares * each for each in derivatives(margins, table)]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -59,11 +64,15 @@ class XGBoost(Staged):
         booster = xgboost.Booster(self._settings(), [table])
         # XGBoost samples whole rows. The first round must see the true weights, for the bins.
         rows, rng = Sampler(len(X), weights), generator(self.random_state)
-        draws_copies = rows.has_copies and self.subsample < 1 and derivatives is None
+        draws_copies, own = rows.has_copies and self.subsample < 1, derivatives
         for iteration in range(self.n_trees):
             if iteration and draws_copies:
-                table.set_weight(rows.subsample(self.subsample, rng))
-            booster.update(table, iteration, derivatives)
+                drawn = rows.subsample(self.subsample, rng)
+                if derivatives is None:
+                    table.set_weight(drawn)
+                else:
+                    own = partial(_scaled, derivatives, drawn / rows.weights)
+            booster.update(table, iteration, own)
             if not iteration and draws_copies:
                 booster.set_param({"subsample": 1.0})
         self.booster_ = booster.reset()
