@@ -190,7 +190,7 @@ def test_whole_weights_equal_repeated_rows(model):
     X, y, _ = weibull(60, bent)
     y["time"], weights = y["time"].round(1), 1 + np.arange(60) % 3
     copies, shape = np.repeat(np.arange(60), weights), Shape(120, 5, task="survival")
-    # XGBoost draws a weighted row into a subsample as a whole.
+    # XGBoost's subsamples of weighted rows equal those of repeated rows only in distribution.
     whole = {"subsample": 1.0} if model.name.startswith("xgboost") else {}
     same = {"values": model.path_for(shape)[:10], "params": model.defaults_for(shape) | whole}
     weighted = along_path(model, X, y, X, sample_weight=1.0 * weights, **same)

@@ -65,6 +65,17 @@ def test_lightgbm_counts_weight_in_a_leaf_and_in_its_bins():
     assert_allclose(stump.fit(X, Y, heavy).predict(NEW), repeated.predict(NEW), atol=1e-6)
 
 
+def test_lightgbm_subsamples_the_copies_of_weighted_rows():
+    def spread(X, y, *weights):
+        fits = (
+            ours.LightGBMRegressor(n_trees=20, column_share=1.0, random_state=s) for s in range(6)
+        )
+        return np.std([fit.fit(X, y, *weights).predict(NEW) for fit in fits], axis=0).mean()
+
+    repeated = spread(X.repeat(COPIES, axis=0), Y.repeat(COPIES))
+    assert spread(X, Y, COPIES) == pytest.approx(repeated, rel=0.2)
+
+
 @pytest.mark.parametrize(
     ("machine", "theirs"),
     [
