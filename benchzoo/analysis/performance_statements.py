@@ -161,6 +161,6 @@ def validation_score(validation: ValidationAnalysis) -> str:
         )
     return (
         f"{text} In development it was {with_interval(before.loc[metric.name])}, on {rows}."
-        if metric.name in before.index
+        if metric.name in before.index and all(n.code != "short_score" for n in validation.notes)
         else text
     )

@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchzoo.analysis.comparison import Analysis
 from benchzoo.analysis.performance import COLUMNS
-from benchzoo.record import IMPORTANCE_COLUMNS, Name
+from benchzoo.record import IMPORTANCE_COLUMNS, RATIO_COLUMNS, Name
 
 KEY = ["target", "unit", "feature_set"]
 One = TypeVar("One", bound=Analysis)
@@ -73,6 +73,11 @@ class StudyAnalysis(Generic[One]):
     def performance(self) -> pd.DataFrame:
         """Of each target and unit's chosen comparison."""
         return _stacked({name: each.performance for name, each in self.chosen.items()}, COLUMNS)
+
+    @cached_property
+    def ratios(self) -> pd.DataFrame:
+        tables = {name: each.ratios for name, each in self.chosen.items() if len(each.ratios)}
+        return _stacked(tables, RATIO_COLUMNS)
 
     @cached_property
     def reduction(self) -> pd.DataFrame | None:

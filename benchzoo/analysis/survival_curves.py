@@ -66,8 +66,8 @@ def kaplan_meier(target: Target, units: Array) -> pd.DataFrame:
     return pd.DataFrame(np.vstack([[0, 1, 1, 1, len(target)], found]), columns=columns)
 
 
-def by_risk(own: Assessed, scores: Array, times: Array) -> dict[str, pd.DataFrame]:
-    """For groups of rows by their scores: the curve `observed`, and the mean curve `predicted`."""
+def by_risk(own: Assessed, scores: Array, times: Array, ticks: Array) -> dict[str, pd.DataFrame]:
+    """For groups by these scores: the curves `observed` and `predicted`, and the rows `at_risk`."""
     once = own.once
     count = int(np.clip(once.target.events.sum() // EVENTS_A_GROUP, 2, 4))
     edges = np.quantile(scores, np.arange(1, count) / count)
@@ -80,5 +80,7 @@ def by_risk(own: Assessed, scores: Array, times: Array) -> dict[str, pd.DataFram
         observed = kaplan_meier(part.target, own.units[rows]).assign(kind="observed")
         expected = {"time": [0, *times], "survival": [1, *1 - part.target.mean(part.predictions)]}
         predicted = pd.DataFrame(expected).sort_values("time").assign(kind="predicted")
-        found[name] = pd.concat([observed, predicted], ignore_index=True)
+        followed = {"time": ticks, "at_risk": np.sum(part.target.values[:, None] >= ticks, axis=0)}
+        parts = [observed, predicted, pd.DataFrame(followed).assign(kind="at_risk")]
+        found[name] = pd.concat(parts, ignore_index=True)
     return found

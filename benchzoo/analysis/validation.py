@@ -99,7 +99,10 @@ class ValidationAnalysis:
 
     @cached_property
     def membership_auc(self) -> float:
-        return populations.membership_auc(self._sides[0], self._sides[1], self.seed)
+        """Times and events mostly tell how long the rows were followed, so they are left out."""
+        old, new = self._sides
+        names = list(old if self.record.task.target.events is None else self.record.task.features)
+        return populations.membership_auc(old[names], new[names], self.seed)
 
     @cached_property
     def notes(self) -> list[Note]:

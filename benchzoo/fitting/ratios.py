@@ -59,8 +59,11 @@ def _margins(
     sums = np.array([np.bincount(units, column) for column in changes.T])
     robust = stdtrit(count - 1, level) * np.sqrt(np.vecdot(sums, sums) * count / (count - 1))
     robust[np.isnan(wald)] = np.nan
-    if are_clustered(units):
-        return robust if count >= FEWEST_CLUSTERS else robust * np.nan, "cluster-robust"
+    if are_clustered(units) and count >= FEWEST_CLUSTERS:
+        return robust, "cluster-robust"
+    if are_clustered(units):  # The sandwich of few groups is often too small by chance.
+        alone, _ = _margins(covariance, changes, np.arange(len(units)), training)
+        return np.maximum(alone, robust), "the wider of those for rows and the cluster-robust ones"
     if training.target.weights is not None:
         return robust, "robust"
     if training.outcome.may_be_overdispersed:

@@ -33,6 +33,10 @@ class Column:
         self.holds_numbers = self.values.dtype.kind in "fiu"
         self.holds_dates = self.values.dtype.kind == "M"
         self.value_labels = cells.value_labels.get(self.name, {})
+        words = set(map(labels.loose_key, missing))
+        missing += tuple(
+            c for c, text in self.value_labels.items() if labels.loose_key(text) in words
+        )
         self.heading_unit, self.missing = cells.units.get(self.name), missing
         if missing and self.holds_numbers:
             self.values = np.where(codes.among(self.values, missing), np.nan, self.values)

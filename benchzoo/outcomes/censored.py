@@ -6,7 +6,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from benchzoo.common.arrays import Array
 from benchzoo.common.notes import Note
+from benchzoo.common.text import listed
 from benchzoo.io.names import name_words
 from benchzoo.io.table import kind_of
 from benchzoo.outcomes.positive import labels_in, told_positive
@@ -20,6 +22,7 @@ _EVENTS = {"status", "stat", "fstat", "fustat", "event", "events", "delta", "fai
 _EVENTS |= {"death", "dead", "died", "die", "deceased", "mortality", "mort", "vital", "alive"}
 _EVENTS |= {"cens", "censor", "censored", "censoring", "cnsr", "relapse", "recur", "recurrence"}
 _EVENTS |= {"progression", "arrest", "churn", "churned", "failed", "attrition"}
+SHARED_TIMES = 0.25
 FEWEST_TIMES = 15
 """A span of fewer distinct values, such as the term of a loan, was set and not observed."""
 
@@ -66,6 +69,24 @@ def _evidence(time: pd.Series, event: pd.Series) -> int:
     if named_time == 2:
         return 2 * (abs(lateness) > 4)
     return int(named_event == 2 and time.nunique() >= FEWEST_TIMES and not lateness > 3)
+
+
+def other_endpoints(predictors: pd.DataFrame, times: Array, keep: Collection[str]) -> list[Note]:
+    """The time of another event equals this one in the rows that had neither."""
+    notes, is_unusual = [], times != pd.Series(times).mode()[0]
+    events = [
+        n for n, own in predictors.items() if _EVENTS & {*name_words(n)} and own.nunique() == 2
+    ]
+    for name, column in predictors.select_dtypes(float).items():
+        shared = np.mean((column == times)[is_unusual]) * (len(np.unique(times)) > FEWEST_TIMES)
+        if name not in keep and (shared > SHARED_TIMES or _time_evidence(name) == 2):
+            also = f", and {listed([repr(n) for n in events])} like its event" * bool(events)
+            message = (
+                f"{name!r} looks like the time of another endpoint{also}. If it is known only "
+                "after follow-up begins, every score here is too good: use --drop."
+            )
+            notes.append(Note("leak", name, message))
+    return notes
 
 
 def censoring_notes(

@@ -105,7 +105,7 @@ class Count(Continuous):
     def measures(self) -> list[Measure]:
         slope, intercept = calibration.COUNT_SLOPE, calibration.COUNT_INTERCEPT
         return [
-            *(Measure(metric, measures.OVERALL) for metric in (*self.standard_metrics, R2)),
+            *(Measure(metric, measures.OVERALL) for metric in self.standard_metrics),
             Measure(CORRELATION, measures.DISCRIMINATION),
             *measures.calibration_measures(slope, intercept, False),
             Measure(counts.ZEROS, measures.CALIBRATION, False, measures.all_rows),

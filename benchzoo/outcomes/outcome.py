@@ -165,8 +165,8 @@ class Outcome(ABC):
     def notes(self, target: Target, folds: int) -> list[Note]:
         return []
 
-    def notes_on_new(self, target: Target, rows: str) -> list[Note]:
-        """Of the rows of another table, which `rows` names, as in "The new rows"."""
+    def notes_on_new(self, target: Target, rows: str, is_kept: bool) -> list[Note]:
+        """Of another table's `rows`, as in "The new rows". `is_kept` if --keep names the target."""
         return []
 
     # Scoring

@@ -36,7 +36,7 @@ from benchzoo_models.model import Params
 
 HORIZON, CELLS = 0.8, 16
 """The quantile of the observed times up to which curves are scored, and in how many cells."""
-FEW_FOLLOWED = 10
+FEW_FOLLOWED, OTHER_UNIT = 10, 6
 
 
 def _log_hazard(risks: Array) -> Array:
@@ -148,7 +148,13 @@ class Survival(Outcome):
             if 0 < count < FEW_FOLLOWED
         ]
 
-    def notes_on_new(self, target: Target, rows: str) -> list[Note]:
+    def notes_on_new(self, target: Target, rows: str, is_kept: bool) -> list[Note]:
+        own, usual = quantile(target.values, HORIZON, target.weights), self.grid[-1]
+        if not (is_kept or usual / OTHER_UNIT < own < usual * OTHER_UNIT):
+            raise InputError(
+                f"{rows.lower()} seem to have {self.name!r} in another unit: its 80th percentile "
+                f"is {own:g}, against {usual:g} in training; convert it, or pass --keep {self.name}"
+            )
         times = np.r_[self.horizons, survival.middles(self.grid)[-1]]
         if not (lost := times[inverse_followed(target.censored_as().censoring, times) == 0]).size:
             return self._on_follow_up(target)
@@ -161,7 +167,9 @@ class Survival(Outcome):
                 f" Their integrated Brier score ends there and not at {figure(self.grid[-1])}, so "
                 "it cannot be set beside that of the development rows."
             )
-        return [Note("short_follow_up", self.name, message)]
+        return [
+            Note("short_score" if lost[-1] == times[-1] else "short_follow_up", self.name, message)
+        ]
 
     # Scoring
 
@@ -193,8 +201,13 @@ class Survival(Outcome):
                 f"--at {time_label(late[0])} is beyond the follow-up, which ends at {longest:g}; "
                 f"give times in the units of {self.name!r}"
             )
-        median = quantile(times, 0.5, weights) or times[times > 0].min()
-        at = self.horizons or (min(float(f"{median:.6g}"), longest),)
+        if soon := [time for time in self.horizons if time < times[early].min()]:
+            raise InputError(
+                f"--at {time_label(soon[0])} comes before the first event, at "
+                f"{times[early].min():g}; give times in the units of {self.name!r}"
+            )
+        median = max(float(f"{quantile(times, 0.5, weights):.6g}"), times[early].min())
+        at = self.horizons or (float(min(median or times[times > 0].min(), longest)),)
         return replace(self, horizons=at, grid=_grid(target.take(early), horizon))
 
     def ruled(self, metric: Metric) -> Metric:

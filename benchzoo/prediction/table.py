@@ -7,15 +7,16 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchzoo.common.text import counted
-from benchzoo.outcomes.outcome import Outcome
 from benchzoo.prediction.calibration import bounds, require_level
 from benchzoo.prediction.contributions import contributions
 from benchzoo.prediction.forecast import Forecast
 from benchzoo.prediction.reading import Request, new_table
 from benchzoo.prediction.refitting import FinalModel
 from benchzoo.task.novelty import Novelty
+from benchzoo.task.task import Task
 
 NO_HISTORY = "not predicted: the rows just before it in time are missing, or their target is"
+FAR_EXPOSURE = 5
 ODD_LAG = "a lag comes from a row with a warning"
 
 
@@ -38,7 +39,7 @@ def prediction_table(
         # Whole numbers and truth values stay what they are beside a blank.
         labels = {name: object for name, column in result.items() if column.dtype.kind in "ib"}
         result = result.astype(labels).mask(pd.Series(blank), axis=0)
-    if any(texts := _warnings(novelty, forecast, model.outcome)) or len(new) < len(table.frame):
+    if any(texts := _warnings(novelty, forecast, final.record.task)) or len(new) < len(table.frame):
         result["warning"] = texts
     if forecast.is_recursive:
         result["step"] = pd.Series(forecast.steps, dtype="Int64").mask(blank)
@@ -60,11 +61,14 @@ def prediction_table(
     return result
 
 
-def _warnings(novelty: Novelty, forecast: Forecast, outcome: Outcome) -> list[str]:
+def _warnings(novelty: Novelty, forecast: Forecast, task: Task) -> list[str]:
     marks = novelty.marks()
-    if exposure := outcome.companions.get("exposure"):
+    if exposure := task.outcome.companions.get("exposure"):
         is_blank = forecast.features[exposure].isna().to_numpy()
         marks.append((is_blank, f"not predicted: {exposure!r} is blank"))
+        most = task.outcome.beside(task.target)["exposure"].max()
+        is_far = (forecast.features[exposure] > FAR_EXPOSURE * most).to_numpy()
+        marks.append((is_far, f"{exposure!r} is far above the training values, up to {most:g}"))
     is_odd = np.zeros(len(forecast.steps) + 1, dtype=bool)
     for rows, _ in marks:
         is_odd[:-1] |= rows

@@ -69,7 +69,8 @@ def new_rows(final: FinalModel, request: Request, subgroups: Sequence[str]) -> N
         group=group,
     )
     notes += [*read.whole.notes, *(Note("unlike_training", *each) for each in read.novelty.notes())]
-    notes += outcome.notes_on_new(new.target, "The new rows")
+    is_kept = any(matching_columns(n, [target]) for n in split_names(request.keep, [target]))
+    notes += outcome.notes_on_new(new.target, "The new rows", is_kept)
     notes += _on_rows(
         task, new, len(read.frame) - known, forecast.steps[rows] > forecast.first_step
     )

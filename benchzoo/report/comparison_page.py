@@ -122,17 +122,24 @@ class ComparisonPage:
         return performance_section.tables(self.record, self.record.outcome_of(model), sides)
 
     def _coefficients(self) -> dict[str, Any]:
-        """Those of the best model that has any."""
+        """Ratios with their intervals, or else the coefficients of the best model that has any."""
         result, linear = self.result, set(self.result.coefficients["model"])
         name = next((name for name in result.leaderboard["model"] if name in linear), None)
+        table, what = tables.coefficients(result, name), "coefficients"
+        scale = outcomes.wording(self.record).coefficient_scale + "."
+        if any(row["variable"] and row["term"] for row in table.rows):
+            scale += " Levels have no reference here, so read only the differences between them."
+        if len(own := ratios.leading_ratios(result)):
+            name, table, scale = own["model"].iloc[0], tables.ratios(own), "."
+            what = own["measure"].iloc[0].replace("_", " ") + "s"
         about = name and (
-            f"These are the coefficients of {statements.full_name(self.record.model(name))}, which "
+            f"These are the {what} of {statements.full_name(self.record.model(name))}, which "
             f"ranks {words.ordinal(result.rank(name))}, on the development "
-            f"rows{outcomes.wording(self.record).coefficient_scale}. For an equation with "
+            f"rows{scale} For an equation with "
             f"reference levels and fill values, run: benchzoo export RUN --model {name} --format "
             "equation --out equation.csv"
         )
-        return {"coefficients": tables.coefficients(result, name), "about_coefficients": about}
+        return {"coefficients": table, "about_coefficients": about}
 
     def _methods(self) -> Methods:
         task, best = self.record.task, self.record.model(self.result.best)

@@ -220,6 +220,20 @@ def coefficients(result: Analysis, model: str | None) -> Listing:
     )
 
 
+def ratios(table: pd.DataFrame) -> Listing:
+    rows = table.to_dict("records")
+    for row in rows:
+        row["name"] = words.term(row["variable"], row["term"])
+        row["against"] = row["reference"] or ("" if row["term"] else "one unit less")
+    heading, four = words.capital(table["measure"].iloc[0].replace("_", " ")), words.figure
+    columns = [Column("name", "Term", wraps=True, is_name=True), Column("against", "Against")]
+    columns += [Column("ratio", heading, four)]
+    columns += [
+        Column(end, end.capitalize(), four, "Of the 95% interval") for end in ("low", "high")
+    ]
+    return filled(columns, rows, MOST_VARIABLES)
+
+
 def reduction(result: Analysis) -> Listing:
     if result.reduction is None:
         return Listing([])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from benchzoo.analysis import agreement, performance_statements, statements
 from benchzoo.analysis.comparison import Analysis
 from benchzoo.analysis.findings import READABLE_FAMILIES, Findings, findings, relevant_leaders
-from benchzoo.analysis.importance import explained_models
+from benchzoo.analysis.importance import explained_models, leading_variables
 from benchzoo.analysis.retention import is_skewed
 from benchzoo.common.notes import Note, caveat, folded
 from benchzoo.common.text import counted, listed
@@ -225,9 +225,12 @@ def _variables(result: Analysis) -> str:
         )
         for name in leaders[:MOST_VARIABLES]
     ]
+    order = leading_variables(measured, explained)
+    unsure = [n for n in order[: order.index(leaders[: len(named)][-1])] if n not in leaders]
     doubt = "Read this with care, as no model is shown to beat every baseline."
     sentences = [
         f"{who} most on {listed(named)}.",
+        f"The importance of {listed(unsure, 5)} is as large, but could be zero." * bool(unsure),
         agreement_on_variables(result),
         "That is reliance, not cause.",
     ]

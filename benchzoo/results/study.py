@@ -51,12 +51,15 @@ class Study(StudyAnalysis[Comparison], Reportable):
         return result
 
     def _data_files(self) -> dict[str, str]:
-        return {
-            "study.csv": as_csv(self.leaderboard),
-            "choices.csv": as_csv(self.choices),
-            "importances.csv": as_csv(self.importances),
-            "performance.csv": as_csv(self.performance),
-        } | ({} if self.reduction is None else {"reduction.csv": as_csv(self.reduction)})
+        tables = {
+            "study": self.leaderboard,
+            "choices": self.choices,
+            "importances": self.importances,
+            "performance": self.performance,
+            "ratios": self.ratios if len(self.ratios) else None,
+            "reduction": self.reduction,
+        }
+        return {f"{name}.csv": as_csv(each) for name, each in tables.items() if each is not None}
 
     def __repr__(self) -> str:
         return f"<Study of {len(self)} comparisons, {len(self.skipped)} skipped>"

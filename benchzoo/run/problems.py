@@ -104,7 +104,8 @@ def _problem(
     outcome = outcome.deciding_for(metric, target, settings.threshold)
     notes, metric = task.notes, outcome.ruled(metric)
     if task.is_test.any():
-        notes = notes + outcome.notes_on_new(task.target.take(task.is_test), "The test rows")
+        test, is_kept = task.target.take(task.is_test), outcome.name in data.keep
+        notes = notes + outcome.notes_on_new(test, "The test rows", is_kept)
     censored = task.target.censored_as(plan.development)
     task = replace(task, outcome=outcome, target=censored, notes=notes)
     found = _undeclared(data, task, plan.development, settings)

@@ -210,7 +210,7 @@ def output_names(settings: Settings, has_holdout: bool) -> list[str]:
     """Those of `OWN_NAMES` that such a run may write."""
     absent = ["study.csv", "choices.csv", *["holdout.csv"] * (not has_holdout)]
     if settings.is_study:
-        tables = "leaderboard", "resamples", "coefficients", "holdout", "populations", "ratios"
+        tables = "leaderboard", "resamples", "coefficients", "holdout", "populations"
         absent = ["summary.json", *(f"{name}.csv" for name in tables)]
     absent += [REPORT, "figures"] * (not settings.report) + ["reduction.csv"] * (
         not settings.reduce

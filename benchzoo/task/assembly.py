@@ -10,7 +10,7 @@ from benchzoo.common.notes import Note
 from benchzoo.common.text import counted
 from benchzoo.errors import InputError
 from benchzoo.io.table import kind_of, kinds_of
-from benchzoo.outcomes.censored import censoring_notes
+from benchzoo.outcomes.censored import censoring_notes, other_endpoints
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
 from benchzoo.outcomes.weights import weight_notes
@@ -67,7 +67,12 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
 
     suspects = [name for name in predictors if name not in (target, data.time)]
     leaks, leak_notes = _leaks(data.frame.loc[training, suspects], outcome, own, data)
-    if not (data.time or "event" in outcome.companions):
+    if own.events is not None:
+        rest = data.frame.loc[training, suspects].drop(
+            columns=[n.column for n in leak_notes if n.column]
+        )
+        leak_notes += other_endpoints(rest, own.values, data.keep)
+    elif not data.time:
         others = [name for name in data.outcome_columns if name != target]
         table = data.frame[training].drop(columns=others)
         leak_notes[:0] = censoring_notes(table, target, data.dropped, data.keep)
@@ -218,8 +223,9 @@ def _grouped(task: Task, data: Dataset, settings: Settings) -> Task:
     if (own := table_cells(task.features[training], rows[training], weights)) is not None:
         message = (
             f"The rows are the cells of a table of frequencies. The {own.max() + 1:,} patterns of "
-            "the predictors are each kept in one fold, so scores are for new patterns. To score "
-            f"new individuals, repeat each row as {task.outcome.weights!r} says and leave out "
+            "the predictors are each kept in one fold, so scores and intervals treat those as "
+            "the sample. To have them for "
+            f"individuals, repeat each row as {task.outcome.weights!r} says and leave out "
             "--weights."
         )
         notes.append(Note("frequency_table", task.outcome.weights, message))

@@ -71,6 +71,16 @@ def test_every_source_of_the_order_gives_one_result(quick, tmp_path):
     assert quick(ordered, models="logistic", task="classification").task == "classification"
 
 
+def test_a_value_label_can_be_named_as_missing(quick, tmp_path):
+    frame = rated()
+    answers = pd.Categorical(
+        frame["y"].mask(frame.index < 9, "Don't know"), [*LEVELS, "Don't know"]
+    )
+    frame.assign(y=answers).to_stata(tmp_path / "t.dta", write_index=False)
+    result = quick(tmp_path / "t.dta", task="ordinal", missing="don't know", models="polr")
+    assert result.summary["classes"] == LEVELS and result.summary["n_rows"] == 151
+
+
 def test_two_levels_are_two_classes_with_the_higher_positive(quick):
     frame = rated().query("y in ['poor', 'fair']")
     assert quick(frame, levels="poor,fair", models="logistic").summary["positive"] == "fair"

@@ -155,6 +155,8 @@ def test_every_coding_of_the_event_gives_one_result(survive, censored, event):
         ({"status": lambda t: t["status"].map({0: "A", 1: "B"})}, {}, "--positive"),
         ({"censored": lambda t: t.pop("status")}, {"event": "censored"}, "marks censoring"),
         ({}, {"at": 1e6}, "beyond the follow-up"),
+        ({}, {"at": 1e-9}, "before the first event"),
+        ({}, {"test": survival_table(seed=1).eval("y = y * 30")}, "another unit"),
         ({}, {"at": "5y"}, "--at takes"),
         ({}, {"time": "x0"}, "cannot be combined"),
         ({}, {"task": "regression"}, "--event is for --task survival"),
@@ -215,7 +217,26 @@ def test_new_rows_with_a_short_follow_up_say_nothing_of_later_risks(survive):
     validation = result.validate(new, "cox")
     found = validation.performance.set_index("measure")["value"]
     assert found.filter(like=":1.5").isna().all() and found.filter(like=":0.2").notna().all()
-    assert "short_follow_up" in note_codes(validation) and validation.beats_baseline
+    assert "short_score" in note_codes(validation) and validation.beats_baseline
+
+
+def test_shorter_follow_up_is_no_other_population(survive):
+    new = survival_table(400, seed=1)
+    new = new.assign(y=new["y"].clip(upper=0.5), status=new["status"] * (new["y"] < 0.5))
+    assert survive(survival_table(400)).validate(new).membership_auc < 0.6
+
+
+def test_the_time_of_another_endpoint_is_a_leak(survive):
+    frame, other = survival_table(), survival_table(seed=1)["y"]
+    first = survive(frame.assign(ttr=np.minimum(frame["y"], other))).notes[0]
+    assert (first.code, first.column) == ("leak", "ttr")
+
+
+def test_few_centres_widen_the_intervals_of_ratios(survive):
+    frame = survival_table().assign(site=np.resize(list("abcdef"), 120))
+    plain, own = survive(frame, drop="site").ratios, survive(frame, group="site").ratios
+    np.testing.assert_allclose(own["ratio"], plain["ratio"])
+    assert (own["low"] <= plain["low"] + 1e-12).all() and (own["high"] > plain["high"]).any()
 
 
 def test_a_study_pairs_each_target_with_its_event(compare):

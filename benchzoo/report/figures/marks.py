@@ -37,7 +37,7 @@ def lines(axes: Axes, *curves: Any, **style: Any) -> None:
     """Each curve is an x and a y, and breaks where y is missing."""
     style.setdefault("markeredgewidth", 0)
     for x, y in (np.asarray(curve, dtype=float) for curve in curves):
-        for piece in np.ma.clump_unmasked(np.ma.masked_invalid(y)):
+        for piece in np.ma.clump_unmasked(np.ma.masked_invalid(y)) if len(y) else ():
             axes.plot(x[piece], y[piece], **style)  # Seaborn would build a table for each line.
 
 

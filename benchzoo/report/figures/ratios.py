@@ -18,12 +18,18 @@ MOST_ROWS = 40
 WIDEST = np.log(50)
 
 
-def charts(result: Analysis) -> Iterator[Chart]:
+def leading_ratios(result: Analysis) -> pd.DataFrame:
+    """Those of the best model that has any. Hazard ratios go before time ratios."""
     kinds = result.ratios.set_index("model")["measure"].to_dict()
     ranked = [name for name in result.leaderboard["model"] if name in kinds]
-    if not (ranked := sorted(ranked, key=lambda name: kinds[name] == "time_ratio")):
+    name = min(ranked, key=lambda name: kinds[name] == "time_ratio", default=None)
+    return result.ratios[result.ratios["model"] == name]
+
+
+def charts(result: Analysis) -> Iterator[Chart]:
+    if not len(own := leading_ratios(result)):
         return
-    own = result.ratios[result.ratios["model"] == ranked[0]]
+    model = own["model"].iloc[0]
     kind, is_number = own["measure"].iloc[0].replace("_", " "), own["term"] == ""
     # A ratio for one unit of a large number is too near 1 to be seen.
     steps = 10 ** np.floor(np.log10(own["sd"].astype(float)) + 0.3)
@@ -41,8 +47,8 @@ def charts(result: Analysis) -> Iterator[Chart]:
     shown = logs.assign(name=names).loc[clearest.index.sort_values()]
     yield Chart(
         "ratios",
-        f"{words.capital(kind)}s of {ranked[0]}",
-        f"{ranked[0]} ranks {words.ordinal(result.rank(ranked[0]))}. Each ratio is adjusted for "
+        f"{words.capital(kind)}s of {model}",
+        f"{model} ranks {words.ordinal(result.rank(model))}. Each ratio is adjusted for "
         f"all the other variables, in one fit to the development rows. The 95% intervals are "
         f"{own['intervals'].iloc[0]}, and take filled gaps as known. A term has none if it is "
         f"collinear with others or has no finite estimate. These are associations, not effects."

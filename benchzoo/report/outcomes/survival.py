@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from benchzoo.analysis import survival_curves
 from benchzoo.analysis.assessed import Assessed
@@ -75,7 +76,9 @@ def charts(found: Sequence[Assessed], source: str, seed: int) -> Iterator[Chart]
     first, outcome = found[0], found[0].outcome
     assert isinstance(outcome, Survival)
     scores = mean_risk(first.once.predictions, outcome.grid)
-    groups = survival_curves.by_risk(first, scores, outcome.times)
+    longest = first.once.target.values.max()
+    ticks = np.array(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, longest))
+    groups = survival_curves.by_risk(first, scores, outcome.times, ticks[ticks <= longest])
     yield Chart(
         "kaplan_meier",
         f"Survival by {first.model}’s predicted risk",
@@ -123,19 +126,26 @@ def _error_chart(found: Sequence[Assessed], outcome: Survival, source: str) -> C
 
 
 def _groups(groups: dict[str, pd.DataFrame], time: str, figure: Figure) -> None:
-    (axes,), key = panels(figure, 195, width=HALF), dict[str, Any]()
-    for (name, table), look in zip(groups.items(), SERIES, strict=False):
-        steps, expected = (table[table["kind"] == kind] for kind in ("observed", "predicted"))
+    (axes,), key = panels(figure, 240), dict[str, Any]()
+    below = partial(axes.annotate, xycoords=("data", "axes fraction"), textcoords="offset points")
+    below("Rows at risk", (0, 0), (-14, -34), ha="right", weight="bold")
+    for row, ((name, table), look) in enumerate(zip(groups.items(), SERIES, strict=False)):
+        kinds = "observed", "predicted", "at_risk"
+        steps, expected, followed = (table[table["kind"] == kind] for kind in kinds)
+        below(name, (0, 0), (-14, y := -45 - 10 * row), ha="right", color=look.colour)
+        for tick, count in zip(followed["time"], followed["at_risk"], strict=True):
+            below(f"{count:,.0f}", (tick, 0), (0, y), ha="center", color=look.colour)
         doubled = steps.iloc[np.repeat(np.arange(len(steps)), 2)[:-1]]
         x = np.repeat(steps["time"], 2)[1:]
         marks.band(axes, x, doubled, look.colour)
         marks.lines(axes, (x, doubled["survival"]), color=look.colour, linewidth=1)
         dots = look.line(2.4) | {"linestyle": ":", "linewidth": 0.7}
         marks.lines(axes, (expected["time"], expected["survival"]), **dots)
-        key[f"{name} ({steps['at_risk'].iloc[0]:,.0f})"] = look.line(3) | {"linestyle": "-"}
+        key[name] = look.line(3) | {"linestyle": "-"}
     axes.set(xlim=(0, None), ylim=(0, 1.02), xlabel=time, ylabel="Share without the event")
+    axes.set_xticks(followed["time"])
     axes.grid()
-    legend(figure, key, "outside lower center")
+    legend(figure, key)
 
 
 def _errors(curves: dict[str, pd.DataFrame], outcome: Survival, figure: Figure) -> None:

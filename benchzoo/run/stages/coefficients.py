@@ -36,7 +36,8 @@ def ratio_table(record: Record, results: Sequence[tuple[Job, dict[str, Any]]]) -
     for job, found in results:
         if (own := found["ratios"]) and own["kind"]:
             with np.errstate(over="ignore"):
-                ends = np.exp(own["slopes"] + np.outer([0, -1, 1], own["margins"]))
+                slopes, margins = own["slopes"], own["margins"]
+                ends = np.exp([slopes, slopes - margins, slopes + margins])
             about = job.model, names[own["variables"]], own["terms"], own["references"], own["kind"]
             columns = *about, *ends, own["spreads"], own["method"]
             tables.append(pd.DataFrame(dict(zip(RATIO_COLUMNS, columns, strict=True))))
