@@ -19,8 +19,15 @@ from benchzoo.errors import InputError
 
 RULES = ("iqr", "overlap", "ttest")
 TASKS = ("regression", "classification", "ordinal", "count", "survival")
-MOST_TIMES = 12
+MOST_TIMES, MOST_STEPS = 12, 1000
+SPAN = re.compile(r"(\d*\.?\d+) *(s|sec|m|min|h|d|w|(?:second|minute|hour|day|week)s?|)")
 _IMPLIED_TASKS = {"levels": "ordinal", "exposure": "count", "event": "survival"}
+_NEEDS = {
+    "known": ("lead", "horizon"),
+    "max_gap": ("lead", "lags", "horizon"),
+    "clock": ("panel",),
+    "pooled": ("by",),
+}
 _EXCLUSIVE = {
     ("time", "folds_file"): "",
     ("time", "group"): "; for several series use --panel",
@@ -28,6 +35,10 @@ _EXCLUSIVE = {
     ("holdout", "test"): "",
     ("time", "event"): "; the follow-up time is the --target, and later patients go in --test",
     ("exposure", "lead"): ", as a later row's exposure is not known",
+    ("exposure", "horizon"): ", as a later row's exposure is not known",
+    ("horizon", "lead"): "; --lead N scores the one step N",
+    ("pooled", "event"): ", as each unit is scored over its own span of time",
+    ("pooled", "estimate"): ", as a personal model's score must allow for its having been picked",
     ("exposure", "lags"): "; add the earlier rates as columns of your own",
     ("event", "threshold"): "; the report shows the net benefit at every cut-off",
     ("levels", "positive"): "",
@@ -84,6 +95,16 @@ def _seconds(value: Any) -> float:
     if not found or not float(found[1]):
         raise ValueError("a time such as 90s, 10m or 2h")
     return float(found[1]) * {"m": 60, "h": 3600}.get(found[2][:1], 1)
+
+
+def _span(value: Any) -> str:
+    """It stays text, since only the time column tells what a plain number stands for."""
+    text = f"{value.total_seconds():f}s" if hasattr(value, "total_seconds") else str(value)
+    if (text := text.strip().lower()) != "off" and not SPAN.fullmatch(text):
+        raise ValueError(
+            "a time such as 90m, 6h or 2d, a number in the time column's units, or off"
+        )
+    return text
 
 
 def _texts(value: Any) -> tuple[str, ...]:
@@ -251,7 +272,11 @@ class Settings:
         "FILE", "your own folds: a row per data row, a column per repeat", _path_or_object
     )
 
-    time: str | None = _rolling("COLUMN", "orders the rows; models train on the past only")
+    time: Any = _rolling(
+        "COLUMN[,COLUMN]",
+        "orders the rows, or two such as day,prompt; models train on the past only",
+        lambda value: ",".join(_texts(value)),
+    )
     initial: int | None = _rolling(
         "N", "rows of the first training set (default: a third)", _whole(2)
     )
@@ -267,10 +292,24 @@ class Settings:
     )
     gap: int = _rolling("N", "rows left out between training and assessment", _whole(0), 0)
     lead: int = _rolling("N", "predict the target N rows ahead", _whole(0), 0)
+    horizon: int | None = _rolling("N", "forecast 1 to N steps ahead", _whole(1, MOST_STEPS))
+    known: Sequence[str] = _rolling(
+        "A,B", "predictors that are known in advance, for --lead or --horizon", _texts, ()
+    )
+    max_gap: Any = _rolling(
+        "TIME",
+        "the longest step that a lead or lag may span, such as 6h (default: ten usual steps)",
+        _span,
+    )
     lags: int = _rolling(
         "N", "add the N earlier values of the target and the predictors", _whole(0, 1000), 0
     )
     panel: str | None = _rolling("COLUMN", "names each row's series; all series share one model")
+    clock: str | None = _rolling(
+        "RULE",
+        "shared, or own to split each series by its own rows (default: own if they hardly overlap)",
+        _one_of("shared", "own"),
+    )
 
     holdout: float | None = _holdout(
         "FRACTION", "a share of rows that takes no part in tuning or selection", _fraction
@@ -284,6 +323,8 @@ class Settings:
         _feature_sets,
         (),
     )
+
+    pooled: bool = _study("", "with --by, also score one model for all units", bool, False)
 
     retain: str = _analysis("RULE", "iqr, overlap or ttest", _one_of(*RULES), "iqr")
     importance_samples: int | None = _analysis(
@@ -341,6 +382,9 @@ class Settings:
         rolling = {o.name for o in fields(self) if o.metadata["group"] == "rolling origin"}
         if (orphans := sorted(given & rolling)) and not self.time:
             raise InputError(f"{flag(orphans[0])} needs --time")
+        for name, needed in _NEEDS.items():
+            if name in given and not given & {*needed}:
+                raise InputError(f"{flag(name)} needs {' or '.join(map(flag, needed))}")
         for name, task in _IMPLIED_TASKS.items():
             if name in given and task != self.implied_task:
                 raise InputError(f"{flag(name)} is for --task {task}, not {self.implied_task}")
@@ -349,6 +393,7 @@ class Settings:
             raise InputError(f"{option} needs --event: the column that tells events from censoring")
         for (first, other), hint in _EXCLUSIVE.items():
             if {first, other} <= given:
+                other = "no_estimate" if other == "estimate" else other
                 raise InputError(f"{flag(first)} and {flag(other)} cannot be combined{hint}")
 
     def changed(self) -> dict[str, Any]:

@@ -87,7 +87,10 @@ def _units(task: Task, plan: Resampling, own: Scored) -> tuple[Array, str, str]:
     """One hospital, or three years of patients, still tell how the model does there."""
     units = units_of(task, plan, own.rows, task.outcome.row_loss(own.target, own.predictions))
     count, noun = units.max() + 1, unit_noun(task)
-    is_series = task.timeline and len(np.unique(task.timeline.times[own.rows])) > len(units) / 10
+    is_series = task.timeline and (
+        task.timeline.steps is not None
+        or len(np.unique(task.timeline.moments[own.rows])) > len(units) / 10
+    )
     if count >= FEWEST_UNITS or noun == "rows" or is_series:
         return units, noun, ""
     singular = noun.replace("groups", "group").replace("stretches", "stretch")

@@ -8,6 +8,7 @@ import pandas as pd
 from benchzoo.analysis import leaderboard, performance, populations, retention
 from benchzoo.analysis.assessed import RESAMPLED, Assessed, held_out, resampled
 from benchzoo.analysis.directions import directions
+from benchzoo.analysis.horizons import by_step
 from benchzoo.analysis.importance import with_terms
 from benchzoo.analysis.sufficiency import Sufficiency, sufficiency
 from benchzoo.common.arrays import Array
@@ -156,7 +157,12 @@ class Analysis:
         """Each resample's training and assessment rows, as positions in the table."""
         plan, rows = self.record.plan, self.record.task.rows
         in_order = (plan.splits[index] for index in np.argsort(plan.numbers))
-        return [(rows[split.train], rows[split.test]) for split in in_order]
+        return [(pd.unique(rows[own.train]), pd.unique(rows[own.test])) for own in in_order]
+
+    @cached_property
+    def horizons(self) -> pd.DataFrame | None:
+        """The content of horizons.csv."""
+        return by_step(self.record)
 
     @cached_property
     def notes(self) -> list[Note]:

@@ -110,14 +110,18 @@ def _with_holdout(record: Record) -> list[ModelRecord]:
     return [model for model in models if model.holdout is not None]
 
 
-def _observed(task: Task, rows: Array) -> dict[str, Array]:
-    return {"row": task.rows[rows]} | task.outcome.observed(task.target.take(rows))
+def observed(task: Task, rows: Array | slice) -> dict[str, Array]:
+    """With a horizon a row has several forecasts, which `time` and `step` tell apart."""
+    found = {"row": task.rows[rows]} | task.outcome.observed(task.target.take(rows))
+    if (timeline := task.timeline) and timeline.steps is not None:
+        found |= {"time": timeline.shown(timeline.label_times[rows]), "step": timeline.steps[rows]}
+    return found
 
 
 def holdout_predictions(record: Record, rows: Array) -> pd.DataFrame:
     one_column = record.task.outcome.one_column
     columns = {m.name: one_column(np.asarray(m.holdout)) for m in _with_holdout(record)}
-    return pd.DataFrame(_observed(record.task, rows) | columns)
+    return pd.DataFrame(observed(record.task, rows) | columns)
 
 
 def holdout_scores(record: Record) -> pd.DataFrame:
@@ -132,7 +136,7 @@ def holdout_scores(record: Record) -> pd.DataFrame:
 def out_of_fold(record: Record, model: ModelRecord) -> pd.DataFrame:
     task, plan, n = record.task, record.plan, len(model.scores)
     columns = {"resample": np.repeat(plan.numbers[:n], np.diff(plan.bounds()[: n + 1]))}
-    columns |= _observed(task, plan.tested_rows(n)) | task.outcome.table(model.predictions)
+    columns |= observed(task, plan.tested_rows(n)) | task.outcome.table(model.predictions)
     if model.cut_offs is not None:
         calls = plan.called(model.predictions, model.cut_offs)
         columns["prediction"] = task.outcome.table(calls)["prediction"]

@@ -64,13 +64,20 @@ def sufficiency(record: Record, scores: Mapping[str, float]) -> Sufficiency:
         if not alone and X.size * X.shape[1] * len(contrasts) <= MOST_WORK:
             together = any(_diverges(X, contrast) for contrast in contrasts)
     return Sufficiency(
-        len(development),
+        len(development) if task.table_rows == task.n_rows else _outcomes(record),
         task.outcome.rarest(target),
         parameters,
         *task.outcome.minimum_rows(target, parameters, scores),
         alone,
         bool(alone) or together,
     )
+
+
+def _outcomes(record: Record) -> int:
+    """With a horizon, many rows share one."""
+    assert record.task.timeline
+    own = record.task.timeline.take(record.plan.development)
+    return len(np.unique(np.c_[own.series, own.label_times], axis=0))
 
 
 def _has_pure_level(dummies: Array, is_class: Array) -> bool:

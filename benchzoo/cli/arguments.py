@@ -79,7 +79,12 @@ def parser() -> argparse.ArgumentParser:
         "--format", choices=("pickle", "equation"), default="pickle", type=str.lower
     )
     for each in (predict, validate):
-        each.add_argument("data", metavar="DATA", help="the new rows, or - for standard input")
+        each.add_argument(
+            "data",
+            metavar="DATA",
+            nargs="?" if each is predict else None,
+            help="the new rows, or - for standard input",
+        )
         each.add_argument(
             "--keep",
             action="append",
@@ -109,7 +114,7 @@ def _add(group: Any, option: Field) -> None:
         kind = {"action": "store_const", "const": not option.default}
     elif option.default is False:
         kind |= {"nargs": "?", "const": True}
-    elif option.default == ():
+    elif option.default == () or metavar.endswith("]"):
         kind["action"] = "append"
     elif metavar in ("COLUMN", "FILE"):
         kind["action"] = _Once

@@ -7,6 +7,7 @@ import numpy as np
 from benchzoo.metrics.metric import Metric
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
+from benchzoo.task.timeline import Timeline
 from benchzoo_models import Lazy, Model
 from benchzoo_models.model import Inputs, Params
 
@@ -21,11 +22,31 @@ BASELINE = _baseline("baseline", "nothing", "Mean", "Shares", "Training mean, sh
 BASELINE = replace(BASELINE, survival=Lazy("benchzoo.fitting.naive:KaplanMeier"))
 LAST_VALUE = _baseline("last_value", "last_value", "LastValue", "LastClass", "The last known value")
 SERIES_MEAN = _baseline("series_mean", "series", "SeriesMean", "SeriesShares", "Each series' mean")
-BASELINES = {model.name: model for model in (BASELINE, LAST_VALUE, SERIES_MEAN)}
+SEASONAL_NAIVE = replace(
+    LAST_VALUE, name="seasonal_naive", inputs="last_season", label="The value one cycle earlier"
+)
+BASELINES = {model.name: model for model in (BASELINE, LAST_VALUE, SERIES_MEAN, SEASONAL_NAIVE)}
+SMOOTHING = Model(
+    "smoothing",
+    family="linear",
+    label="Smoothed level, trend and season",
+    regressor=Lazy("benchzoo.fitting.naive:Zero"),
+    cost=0.1,
+    reference="Harvey (1989). Forecasting, Structural Time Series Models and the Kalman Filter. "
+    "Cambridge University Press.",
+)
+"""No baseline, but a contestant of every --horizon run: the smoothed forecast as it is."""
+OWN_MODELS = BASELINES | {SMOOTHING.name: SMOOTHING}
 
 
 def baselines_for(has_time: bool, has_panel: bool) -> list[Model]:
     return [BASELINE, *[LAST_VALUE] * has_time, *[SERIES_MEAN] * has_panel]
+
+
+def applies(model: Model, timeline: Timeline | None) -> bool:
+    if model is SMOOTHING:
+        return bool(timeline and timeline.spread is not None)
+    return model is not SEASONAL_NAIVE or bool(timeline and timeline.phases is not None)
 
 
 def best_constant(outcome: Outcome, metric: Metric, target: Target) -> Params:

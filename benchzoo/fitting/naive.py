@@ -32,6 +32,11 @@ class Mean(BaseEstimator):
         return np.full(len(X), self.mean_)
 
 
+class Zero(Mean):
+    def _centre(self, y: Array, weights: Array | None) -> float:
+        return 0.0
+
+
 class Shares(BaseEstimator):
     """The classes' shares or, for a metric that rewards it, always one class."""
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from benchzoo.common.arrays import Array
 from benchzoo.common.hashing import random_stream
+from benchzoo.fitting.anchors import PARAMETER
 from benchzoo.fitting.fitter import Fitter
 from benchzoo.fitting.jobs import Job
 from benchzoo.fitting.lines import linear_form
@@ -138,7 +139,11 @@ class Coefficients(Job):
     def _describe(self, fit: Fit, training: Training) -> Any:
         preparation, X, scale = training.recipe, training.X, fit.estimator
         columns = len(preparation.variables)
-        if hasattr(scale, "correlations_") and hasattr(scale, "weights_"):
+        if (
+            hasattr(scale, "correlations_")
+            and PARAMETER not in self.params
+            and hasattr(scale, "weights_")
+        ):
             weights = np.atleast_2d(scale.weights_).T[:columns]
             pairs = getattr(scale, "pairs_", None)
             return {"slopes": weights, "standardised": weights, "pairs": pairs}

@@ -3,25 +3,31 @@
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from benchzoo.common.arrays import Array
+from benchzoo.fitting.anchors import PARAMETER, Anchor, anchor_for
 from benchzoo.io.schema import Schema
 from benchzoo.outcomes.links import Link
 from benchzoo.outcomes.outcome import Fitting, Outcome, Taker
 from benchzoo.outcomes.target import Target, exposed
 from benchzoo.outcomes.weights import for_fitting
 from benchzoo.preprocess.preparation import Preparation
-from benchzoo.preprocess.recipes import LastKnown, Recipe, Rows, SeriesNumber
+from benchzoo.preprocess.recipes import LastKnown, LastSeason, Recipe, Rows, SeriesNumber
 from benchzoo_models import Model, Shape
 from benchzoo_models.model import Params, with_categories
 from benchzoo_models.weights import accepts, takes_weights, weight_parameters
 
 NO_WEIGHTS = "cannot take case weights, and is never fitted without them"
-_BASELINE_RECIPES = {"nothing": Recipe, "last_value": LastKnown, "series": SeriesNumber}
+_BASELINE_RECIPES = {
+    "nothing": Recipe,
+    "last_value": LastKnown,
+    "last_season": LastSeason,
+    "series": SeriesNumber,
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,13 @@ class Training:
     recipe: Any
     X: Array
     target: Target
+    names: list[str]
+    """Of the predictors."""
+    past: tuple[str, ...]
+    """See `Timeline.past`."""
+
+    def anchor(self, params: Params, y: Array) -> Anchor:
+        return anchor_for(params.get(PARAMETER), self.names, self.past, self.recipe, self.X, y)
 
 
 @dataclass(frozen=True)
@@ -41,6 +54,7 @@ class Fit:
     estimator: Any
     """None where there was nothing to fit."""
     present: Any
+    anchor: Anchor = field(default_factory=Anchor)
 
     def predict(self, rows: Rows) -> Array:
         """Rows × outputs."""
@@ -56,7 +70,7 @@ class Fit:
         """For one unit of exposure."""
         if self.estimator is None:
             return np.tile(self.outcome.certain(self.present), (len(X), 1))  # type: ignore[arg-type]
-        answer = self.outcome.ask(self.estimator, X.copy())
+        answer = self.anchor.restored(X, self.outcome.ask(self.estimator, self.anchor.inputs(X)))
         return self.outcome.from_estimator(answer, (len(X),), self.present)
 
 
@@ -105,7 +119,9 @@ class Workflow:
         recipe = kind(self.model.inputs, schema, outcome, rows, target)
         if self.best_columns:
             recipe.keep_best(self.best_columns, rows, outcome.proxy(target), target.weights)
-        return Training(outcome, recipe, *recipe.training_set(outcome, rows, target))
+        X, target = recipe.training_set(outcome, rows, target)
+        past = rows.timeline.past if rows.timeline else ()
+        return Training(outcome, recipe, X, target, list(schema.kinds), past)
 
     def fit(self, training: Training, params: Params, value: Any, seed: int) -> Fit:
         """`value` is that of the model's path, if it has one."""
@@ -116,8 +132,9 @@ class Workflow:
             if outcome.certain(given.present) is not None:
                 return Fit(outcome, training.recipe, None, given.present)
             names = weight_parameters(estimator) if given.weights is not None else []
-            estimator.fit(training.X.copy(), given.y, **_named(given, names))
-        return Fit(outcome, training.recipe, estimator, given.present)
+            X, anchor = training.X, training.anchor(params, given.y)
+            estimator.fit(anchor.inputs(X), anchor.target(X, given.y), **_named(given, names))
+        return Fit(outcome, training.recipe, estimator, given.present, anchor)
 
     def predict_path(
         self, training: Training, X_new: Array, params: Params, values: list[Any], seed: int
@@ -128,8 +145,15 @@ class Workflow:
             with self._estimator(training, params, seed) as estimator:
                 given = self._given(training, estimator)
                 if outcome.certain(given.present) is None:
-                    X, named = training.X.copy(), _named(given) | outcome.asked()
-                    answer = path.predictions(estimator, X, given.y, X_new.copy(), values, **named)
+                    anchor, named = (
+                        training.anchor(params, given.y),
+                        _named(given) | outcome.asked(),
+                    )
+                    X, y = anchor.inputs(training.X), anchor.target(training.X, given.y)
+                    answer = path.predictions(
+                        estimator, X, y, anchor.inputs(X_new), values, **named
+                    )
+                    answer = anchor.restored(X_new, answer)
                     return outcome.from_estimator(answer, (len(values), len(X_new)), given.present)
         found = self.fit(training, params, values[0], seed).predict_prepared(X_new)
         return np.repeat(found[None], len(values), axis=0)
@@ -154,7 +178,8 @@ class Workflow:
 
     @contextmanager
     def _estimator(self, training: Training, params: Params, seed: int) -> Iterator[Any]:
-        estimator = self.model.build(training.outcome.task, params, seed)
+        own = {name: value for name, value in params.items() if name != PARAMETER}
+        estimator = self.model.build(training.outcome.task, own, seed)
         with seeded(seed):
             yield with_categories(estimator, self.model.inputs, training.recipe.categories)
 

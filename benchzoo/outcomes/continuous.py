@@ -28,7 +28,7 @@ def quantile_bins(values: Array, folds: int, most: int) -> Array:
 
 class Continuous(Outcome):
     kind, task, column_kind = "continuous", "regression", "numeric"
-    strata_name, has_intervals = "target quantile", True
+    strata_name, is_amount, is_shiftable = "target quantile", True, True
     standard_metrics, other_metrics = (RMSE, MAE, R2), (CORRELATION,)
 
     def encode(self, column: pd.Series) -> Array:

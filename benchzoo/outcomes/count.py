@@ -39,7 +39,7 @@ class Count(Continuous):
 
     kind, task, strata_name = "count", "count", "quantile of the count"
     standard_metrics, other_metrics = (counts.POISSON_DEVIANCE, RMSE, MAE), (R2,)
-    has_ratios = True
+    has_ratios, is_shiftable = True, False
     rare_rows, has_plain_intervals, may_be_overdispersed = "with a count above zero", False, True
 
     @property

@@ -65,7 +65,10 @@ class Outcome(ABC):
     """Those that every leaderboard shows, the default first."""
     other_metrics: ClassVar[tuple[Metric, ...]] = ()
     metric_forms: ClassVar[tuple[Form, ...]] = (as_given,)
-    has_intervals: ClassVar[bool] = False
+    is_amount: ClassVar[bool] = False
+    """Whether a prediction is a value of the target, and so has differences and intervals."""
+    is_shiftable: ClassVar[bool] = False
+    """Whether a level may be taken from the target before a fit, and added to the predictions."""
     has_plain_intervals: ClassVar[bool] = True
     """Whether least squares or logistic regression gives valid intervals of its coefficients."""
     has_ratios: ClassVar[bool] = False

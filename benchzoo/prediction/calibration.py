@@ -10,6 +10,7 @@ from benchzoo.common.arrays import Array
 from benchzoo.errors import InputError
 from benchzoo.io.schema import Schema
 from benchzoo.prediction.forecast import Forecast, Output
+from benchzoo.prediction.horizon import half_widths
 from benchzoo.prediction.intervals import ErrorShape, Intervals, Support, independent_rows
 from benchzoo.prediction.refitting import FinalModel, training_features
 from benchzoo.prediction.spread import size_factors
@@ -29,7 +30,7 @@ Refits = Iterator[tuple[Split, Output]]
 
 
 def require_level(final: FinalModel, level: float) -> None:
-    if not final.record.task.outcome.has_intervals:
+    if not final.record.task.outcome.is_amount:
         raise InputError(
             "--interval is for numbers and counts; classes and events come with probabilities"
         )
@@ -46,13 +47,23 @@ def bounds(
     """The low and high ends of each new row's interval."""
     task, plan, predicted = final.record.task, final.record.plan, final.entry.predictions[:, 0]
     widths = np.full(len(new), _optimism(final.record))
+    tested, own = plan.tested_rows(len(final.entry.scores)), task.target.values[~task.is_test]
+    y, support = task.target.values[tested], Support.of(own, plan.is_rolling and has_trend(own))
+    if task.history and task.history.horizon:
+        widths *= half_widths(task, tested, y - predicted, forecast, level)
+        centre = forecast.outputs[:, 0]
+        low, high = support.clip(centre - widths), support.clip(centre + widths)
+        return np.minimum(low, centre), np.maximum(high, centre)
     if forecast.is_recursive:
         widths *= _by_step(task, _refits(final), forecast, level)
-    elif task.history and not task.history.own_past:
-        widths *= _by_distance(task, plan, _refits(final), new)
-    tested = plan.tested_rows(len(final.entry.scores))
+    elif (
+        task.history
+        and task.timeline
+        and not task.history.own_past
+        and task.timeline.progress is None
+    ):
+        widths *= _by_distance(task, plan, _refits(final), task.history.timed(new))
     rows, position = np.unique(tested, return_inverse=True)
-    y, own = task.target.values[tested], task.target.values[~task.is_test]
 
     def by_row(values: Array) -> Array:
         return np.bincount(position, values) / np.bincount(position)
@@ -71,7 +82,6 @@ def bounds(
     X, sizes = schema.matrix(task.features.iloc[rows]), np.abs(shape.standardised(predicted, y))
     found = size_factors(X[kept], by_row(sizes)[kept], clusters[kept], schema.matrix(new))
     factors, new_factors = found[0][np.searchsorted(kept, position[scored])], found[1]
-    support = Support.of(own, drifts=plan.is_rolling and has_trend(own))
     intervals = Intervals(shape, support, predicted[scored], y[scored], factors, n, level)
     return intervals(forecast.outputs[:, 0], new_factors * widths)
 

@@ -10,6 +10,7 @@ import pandas as pd
 from benchzoo.common.arrays import Array
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.task.history import History, clock, rows_at, run_lengths, series_codes, time_order
+from benchzoo.task.schedule import schedule_of, waits_of
 
 Output = Callable[[pd.DataFrame], Array]
 """From rows with their lags to rows × outputs."""
@@ -30,6 +31,8 @@ class Forecast:
     """The rows with the lags that they were predicted from."""
     first_step: int = 1
     """The step of a row whose lags are all observed."""
+    times: pd.Series | None = None
+    """What each row is a forecast for."""
 
     @property
     def is_recursive(self) -> bool:
@@ -39,12 +42,16 @@ class Forecast:
 class Forecaster:
     def __init__(self, history: History, outcome: Outcome, training: pd.DataFrame) -> None:
         times, series = clock(training[history.time]), series_codes(training, history.panel)
+        is_date = training[history.time].dtype.kind == "M"  # Format 1 stored no schedule.
+        self.schedule = history.schedule or schedule_of(times, series, is_date, False)
         self.history, self.outcome = history, outcome
-        self.longest_step = longest_step(times, series)
+        self.longest_step = history.max_gap
+        if not history.is_gap_given:
+            self.longest_step = min(longest_step(times, series), history.max_gap)
 
     def __call__(self, new: pd.DataFrame, output: Output) -> Forecast:
-        history, both = self.history, self._continued(new)
-        times, stretches = clock(both[history.time]), self._stretches(both)
+        history, both = self.history, continued(self.history, new)
+        times, stretches = clock(both[history.time]), history.stretches(both, self.longest_step)
         lags = {steps for _, _, steps in history.lags}
         back = {k: rows_at(times, stretches, -k) for k in lags | {history.lead} - {0}}
         back[0] = np.arange(len(both))
@@ -52,6 +59,8 @@ class Forecaster:
         has_rows = np.all([back[k] >= 0 for k in lags | {0}], axis=0)
         target = self.outcome.name
         observed = self.outcome.encode(both[target]) if history.own_past else np.zeros(len(both))
+        ahead = self._times_ahead(both[history.time], rows_at(times, stretches, history.lead))
+        features = features.assign(**history.seasonal(both, observed, back[0], clock(ahead)))
         steps = _steps(np.isnan(observed), stretches, history.lead)
         recursion = _Recursion(features, history, self.outcome, back, observed, output)
         outputs, complete = recursion.run(has_rows, steps)
@@ -60,24 +69,26 @@ class Forecaster:
         lag_rows = [supplier[back[k][own]] for k in sorted(lags)]
         used = recursion.features_used().iloc[own].reset_index(drop=True)
         first_step = max(history.lead, 1)
-        return Forecast(outputs[own], steps[own], ~complete[own], lag_rows, used, first_step)
+        ahead = ahead.iloc[own].reset_index(drop=True)
+        return Forecast(outputs[own], steps[own], ~complete[own], lag_rows, used, first_step, ahead)
 
-    def _continued(self, new: pd.DataFrame) -> pd.DataFrame:
-        """The new rows and the stored ones before them, in time order. New rows index from 0."""
-        time, panel, tail = self.history.time, self.history.panel, self.history.tail
-        both = pd.concat([new, tail[[name for name in tail if name in new]]], ignore_index=True)
-        is_new = both.index < len(new)
-        start = both[time].where(is_new).groupby(series_codes(both, panel)).transform("min")
-        both = both[is_new | (both[time] < start)]
-        return both.iloc[time_order(both, time, panel)]
+    def _times_ahead(self, column: pd.Series, later: Array) -> pd.Series:
+        """That of the later row, where the table has one, and otherwise the schedule's."""
+        if not self.history.lead:
+            return column
+        times = clock(column.fillna(column.min()))
+        found = np.where(later >= 0, times[later], self.schedule.after(times, self.history.lead))
+        return pd.Series(found.astype(column.dtype), column.index).mask(column.isna())
 
-    def _stretches(self, ordered: pd.DataFrame) -> Array:
-        """Equal codes for the rows of one series that no break parts."""
-        series, column = series_codes(ordered, self.history.panel), ordered[self.history.time]
-        order = np.argsort(series, kind="stable")
-        times = np.where(column.isna(), np.nan, clock(column))[order]
-        follows = (np.diff(series[order]) == 0) & (np.diff(times) <= self.longest_step)
-        return np.cumsum(np.r_[True, ~follows])[np.argsort(order)]
+
+def continued(history: History, new: pd.DataFrame) -> pd.DataFrame:
+    """The new rows and the stored ones before them, in time order. New rows index from 0."""
+    time, panel, tail = history.time, history.panel, history.tail
+    both = pd.concat([new, tail[[name for name in tail if name in new]]], ignore_index=True)
+    is_new = both.index < len(new)
+    start = both[time].where(is_new).groupby(series_codes(both, panel)).transform("min")
+    both = both[is_new | (both[time] < start)]
+    return both.iloc[time_order(both, time, panel)]
 
 
 def longest_step(times: Array, series: Array) -> float:
@@ -86,9 +97,7 @@ def longest_step(times: Array, series: Array) -> float:
     Weekends, nights and long months recur, and so count as steps; a few holes do not. The margin
     allows for a holiday, but not for one missed row of a regular series.
     """
-    order = np.lexsort([times, series])
-    steps = np.diff(times[order])[np.diff(series[order]) == 0]
-    if not len(steps := np.sort(steps[steps > 0])):
+    if not len(steps := np.sort(waits_of(times, series))):
         return np.inf
     usual = float(np.median(steps))
     recurring = max(usual, float(steps[-min(len(steps), max(3, len(steps) // 100))]))

@@ -19,12 +19,15 @@ from benchzoo.io.table import Reading
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target, exposed
 from benchzoo.prediction.forecast import Forecast, Forecaster
+from benchzoo.prediction.horizon import StepForecaster
 from benchzoo.preprocess.recipes import Rows
+from benchzoo.task import horizon
 from benchzoo.task.assembly import informative_rows
-from benchzoo.task.history import History, Timeline, clock, last_rows, time_order
+from benchzoo.task.history import History, clock, last_rows, time_order
 from benchzoo.task.novelty import Profile
 from benchzoo.task.roles import read_like
 from benchzoo.task.task import Task
+from benchzoo.task.timeline import PHASE, SEASONAL, Timeline
 from benchzoo_models.model import INHERITS, Params
 
 
@@ -64,7 +67,7 @@ def training_profile(X: pd.DataFrame, target: str, history: History | None) -> P
         return Profile.of(X)
     # A column that is used only through its lags is judged by the first of them.
     sources = {column: name for name, column, _ in reversed(history.lags)}
-    lagged = set(history.lag_names)
+    lagged = set(history.made_names)
     sources |= {name: name for name in X if name not in lagged}
     columns = X[list(sources.values())].set_axis(list(sources), axis=1)
     return Profile.of(columns, history.time, history.panel, may_be_blank=[target])
@@ -103,20 +106,30 @@ class _TableModel(BaseEstimator):
         (target, kept), history = _target(self.outcome, X, y), self.history
         if history is None:
             return self.fit_features(X[kept], target, None)
-        order = time_order(X, history.time, history.panel)
+        order = time_order(X := history.timed(X), history.time, history.panel)
         order = order[X[history.time].notna().to_numpy()[order]]
         X = X.iloc[order].reset_index(drop=True)
-        # New rows continue these rows, and not the table that the run was made on.
-        tail = last_rows(X, history.panel, self.outcome.name, history.depth)
-        history = replace(history, tail=tail)
         own, places = kept[order], (np.cumsum(kept) - 1)[order]
+        # New rows continue these rows, and not the table that the run was made on.
+        if history.horizon:
+            history = replace(history, tail=(X := X[list(history.tail)]))
+            origins = np.flatnonzero(horizon.training_origins(history, X))
+            pairs = horizon.pairs_from(history, X, origins, history.stretches(X))
+            pairs = pairs.take(own[pairs.labels])
+            features = horizon.stacked(history, X, pairs, self.outcome)
+            return self.fit_features(features, target.take(places[pairs.labels]), history)
+        history = replace(
+            history, tail=last_rows(X, history.panel, self.outcome.name, history.depth)
+        )
         return self.fit_features(X.join(history.lagged(X))[own], target.take(places[own]), history)
 
     def fit_features(self, X: pd.DataFrame, target: Target, history: History | None) -> Self:
         """Fit on a Task's rows: they have their lags already, and `history` tells how they end."""
         self.profile_ = training_profile(X[self.predictors], self.outcome.name, history)
-        self.forecaster_ = None
-        if history and (history.lags or history.own_past):
+        self.forecaster_: Forecaster | StepForecaster | None = None
+        if history and history.horizon:
+            self.forecaster_ = StepForecaster(history, self.outcome)
+        elif history and (history.lags or history.own_past or history.lead):
             self.forecaster_ = Forecaster(history, self.outcome, X)
         self.schema_ = schema = Schema.of(X[self.predictors])
         self.series_ = pd.Index(self._series(X).unique())
@@ -138,7 +151,14 @@ class _TableModel(BaseEstimator):
             return Rows(values, None, exposure)
         times, series = clock(X[history.time]), self.series_.get_indexer(self._series(X))
         recent = history.recent(X, self.outcome.encode)
-        return Rows(values, Timeline(times, times, series, recent, is_date=False), exposure)
+        timeline = Timeline(times, times, series, recent, is_date=False, past=history.past)
+        if (schedule := history.schedule) and schedule.season > 1:
+            phases = (
+                X[PHASE] if PHASE in X else schedule.phases(schedule.after(times, history.lead))
+            )
+            seasonal = X[SEASONAL].to_numpy() if SEASONAL in X else np.full(len(X), np.nan)
+            timeline = replace(timeline, seasonal=seasonal, phases=np.asarray(phases))
+        return Rows(values, timeline, exposure)
 
     def feature_output(self, X: pd.DataFrame) -> Array:
         """Rows × outputs, for rows that have their lags."""
@@ -153,6 +173,7 @@ class _TableModel(BaseEstimator):
     def forecast(self, X: pd.DataFrame) -> Forecast:
         """The outputs for a typed table, with what is known of each row's history."""
         check_is_fitted(self)
+        X = self.history.timed(X) if self.history else X
         if self.forecaster_ is None:
             steps, lacks_history = np.ones(len(X), np.int64), np.zeros(len(X), bool)
             return Forecast(self.feature_output(X), steps, lacks_history, [], X)
@@ -161,7 +182,8 @@ class _TableModel(BaseEstimator):
     def _table(self, X: pd.DataFrame) -> dict[str, Array]:
         # An error or a NaN would end a cross-validation, so here every row gets an answer.
         forecast = self.forecast(X)
-        doubts = [each.summary for each in self.profile_.compare(X).oddities if each.refuses]
+        found = [] if self.history and self.history.horizon else self.profile_.compare(X).oddities
+        doubts = [each.summary for each in found if each.refuses]
         if count := int(forecast.lacks_history.sum()):
             doubts.append(f"the lags of {counted(count, 'row')} are unknown, and count as gaps")
         if doubts:

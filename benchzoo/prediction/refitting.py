@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from benchzoo.common.arrays import Array
 from benchzoo.errors import InputError
-from benchzoo.fitting.baselines import BASELINES
+from benchzoo.fitting.baselines import OWN_MODELS
 from benchzoo.fitting.fitter import trial_seed
 from benchzoo.fitting.registries import load_registry
 from benchzoo.fitting.workflow import Workflow
@@ -20,15 +20,16 @@ from benchzoo.prediction.pipeline import Member, make_pipeline
 from benchzoo.record import ModelRecord, Record
 from benchzoo.resampling.plan import SplitName
 from benchzoo.storage.definition import definition_of
-from benchzoo.task.history import time_values
 from benchzoo.task.task import Task
 from benchzoo_models import Model, Registry
 
 
 def declaration(entry: ModelRecord, registry: Any) -> Model:
     """The model that a run used, checked against its stored definition."""
-    if entry.is_baseline:
-        return BASELINES[entry.name]
+    if entry.name in OWN_MODELS and (
+        entry.is_baseline or entry.label == OWN_MODELS[entry.name].label
+    ):
+        return OWN_MODELS[entry.name]
     given: Registry = load_registry(registry)
     for source in (given, load_registry(None)):
         if any(entry.name in model.names for model in source):
@@ -51,11 +52,12 @@ def training_features(task: Task) -> pd.DataFrame:
     frame = task.features
     if exposure := task.outcome.companions.get("exposure"):
         frame = frame.assign(**{exposure: task.outcome.beside(task.target)["exposure"]})
-    if task.history and task.timeline:
-        frame = frame.assign(**{task.history.time: time_values(task.timeline)})
+    if task.history and (timeline := task.timeline):
+        times = timeline.label_times if task.history.horizon else timeline.times
+        frame = frame.assign(**{task.history.time: timeline.shown(times)}, **timeline.carried)
         if task.history.panel and task.history.panel not in frame:
             names = pd.array(task.history.series_names, TEXT)
-            frame[task.history.panel] = names.take(task.timeline.series)
+            frame[task.history.panel] = names.take(timeline.series)
     return frame
 
 

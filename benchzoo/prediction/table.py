@@ -1,18 +1,22 @@
 """The table that `predict` returns: predictions, their intervals, and warnings."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchzoo.common.text import counted
+from benchzoo.io.names import find_column
 from benchzoo.prediction.calibration import bounds, require_level
 from benchzoo.prediction.contributions import contributions
 from benchzoo.prediction.forecast import Forecast
 from benchzoo.prediction.reading import Request, new_table
 from benchzoo.prediction.refitting import FinalModel
-from benchzoo.task.novelty import Novelty
+from benchzoo.task.history import History
+from benchzoo.task.novelty import Novelty, Profile
+from benchzoo.task.roles import split_names
 from benchzoo.task.task import Task
 
 NO_HISTORY = "not predicted: the rows just before it in time are missing, or their target is"
@@ -34,31 +38,73 @@ def prediction_table(
         if level is not None:
             columns["low"], columns["high"] = bounds(final, new, forecast, level)
         parts = contributions(final, model, forecast) if explain else None
-    result, blank = pd.DataFrame(columns), forecast.lacks_history
-    if blank.any() or len(new) < len(table.frame):
+    result, blank, history = pd.DataFrame(columns), forecast.lacks_history, model.history
+    others, is_stacked = len(table.frame) - len(new), bool(history and history.horizon)
+    if is_stacked:
+        novelty, others = _of_forecasts(final.record.task, forecast, request), 0
+    if blank.any() or others:
         # Whole numbers and truth values stay what they are beside a blank.
         labels = {name: object for name, column in result.items() if column.dtype.kind in "ib"}
         result = result.astype(labels).mask(pd.Series(blank), axis=0)
-    if any(texts := _warnings(novelty, forecast, final.record.task)) or len(new) < len(table.frame):
+    if any(texts := _warnings(novelty, forecast, final.record.task)) or others:
         result["warning"] = texts
-    if forecast.is_recursive:
+    if is_stacked and history.panel:
+        result[history.panel + "_" * (history.panel in ("time", "step"))] = forecast.features[
+            history.panel
+        ]
+    if forecast.times is not None and (is_stacked or history.lead or forecast.is_recursive):
+        result = result.assign(**_time_columns(history, forecast.times))
         result["step"] = pd.Series(forecast.steps, dtype="Int64").mask(blank)
     if parts is not None:
         result = result.join(parts.mask(pd.Series(blank), axis=0))
     notes = read.notes
     if model.outcome.cut_off not in (None, 0.5):
         notes.append(model.outcome.decision_rule)
-    if blank.any():
+    if is_stacked:
+        notes += [text for _, text in novelty.notes()]
+    if blank.any() and not is_stacked:
         notes.append(
             f"{counted(blank.sum(), 'row')} without the earlier rows that lags need: left blank. "
             "Add those rows; where their target is unknown, leave it blank and it is forecast."
         )
-    if others := len(table.frame) - len(new):
+    if others:
         notes.append(f"{counted(others, 'row')} whose {by!r} is not {unit!r}: left blank.")
         result = result.set_axis(read.frame.index).reindex(table.frame.index)
         result["warning"] = result["warning"].fillna(f"not predicted: {by!r} is not {unit!r}")
     result.attrs["notes"] = notes
     return result
+
+
+def _time_columns(history: History, times: pd.Series) -> dict[str, pd.Series]:
+    """Of two time columns, `time` is the first."""
+    if history.parts is None:
+        return {"time": times}
+    days, prompts = history.parts.split(times).values()
+    return {"time": days, f"time_{history.parts.second}": prompts}
+
+
+def _of_forecasts(task: Task, forecast: Forecast, request: Request) -> Novelty:
+    """Only a known column can be refused, since all of a series' forecasts share one origin."""
+    assert task.history
+    history = task.history
+    known = {name: column for name, role, column in history.derived if role == "ahead"}
+    names = {n: n for n in task.features if n not in (*history.made_names, *known.values())} | known
+    old, new = (
+        own[list(names)].rename(columns=names) for own in (task.features, forecast.features)
+    )
+    found = Profile.of(old, history.time, history.panel).compare(new).oddities
+    novelty = Novelty([replace(o, refuses=o.refuses and o.column in known.values()) for o in found])
+    kept = [find_column(n, task.columns, "--keep") for n in split_names(request.keep, list(old))]
+    novelty.require_familiar(kept, "the new table")
+    return novelty
+
+
+def _unpredicted(history: History | None) -> str:
+    if history and history.horizon:
+        steps = counted(history.horizon, "step")
+        return f"not predicted: it is not within {steps} after the last observed row of its series"
+    later = ", or the later row with what is known ahead is" * bool(history and history.known)
+    return NO_HISTORY + later
 
 
 def _warnings(novelty: Novelty, forecast: Forecast, task: Task) -> list[str]:
@@ -75,7 +121,7 @@ def _warnings(novelty: Novelty, forecast: Forecast, task: Task) -> list[str]:
     if forecast.lag_rows:
         marks.append((is_odd[np.array(forecast.lag_rows)].any(axis=0) & ~is_odd[:-1], ODD_LAG))
     texts: list[list[str]] = [[] for _ in forecast.steps]
-    for rows, text in [(forecast.lacks_history, NO_HISTORY), *marks]:
+    for rows, text in [(forecast.lacks_history, _unpredicted(task.history)), *marks]:
         for row in np.flatnonzero(rows):
             texts[row].append(text)
     return ["; ".join(each) for each in texts]

@@ -19,14 +19,16 @@ from benchzoo.io import read_table
 from benchzoo.io.names import find_column, matching_columns
 from benchzoo.io.schema import Schema
 from benchzoo.io.table import Reading, kind_of
+from benchzoo.prediction.forecast import Forecast
 from benchzoo.prediction.reading import Request, new_table
 from benchzoo.prediction.refitting import FinalModel
 from benchzoo.task.assembly import informative_rows
 from benchzoo.task.copies import shared_with_test, whole_rows
-from benchzoo.task.history import Timeline, clock, rows_at, series_codes, time_order
+from benchzoo.task.history import clock, rows_at, series_codes, time_order
 from benchzoo.task.roles import split_names
 from benchzoo.task.subgroups import levels_of, reported_columns
 from benchzoo.task.task import Task
+from benchzoo.task.timeline import Timeline
 
 
 def new_rows(final: FinalModel, request: Request, subgroups: Sequence[str]) -> NewRows:
@@ -36,16 +38,23 @@ def new_rows(final: FinalModel, request: Request, subgroups: Sequence[str]) -> N
     read = new_table(record, request, schema)
     frame = read.frame.reset_index(drop=True)
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        forecast = final.fitted()[-1].forecast(frame)
+        model, positions = final.fitted()[-1], read.frame.index.to_numpy()
+        frame = task.history.timed(frame) if task.history else frame
+        timeline: Timeline | None
+        if task.history and task.history.horizon:
+            forecast, frame, timeline = _stacked(model, frame, task)
+            positions, order = positions[frame.index], np.arange(len(frame))
+            y, labels, frame = _encoded(task, frame), order, frame.reset_index(drop=True)
+        else:
+            forecast, (order, y, labels, timeline) = model.forecast(frame), _in_order(task, frame)
         others = {m.name: replace(final, entry=m).fitted()[-1] for m in record.baselines}
         baselines = {name: own.feature_output(forecast.features) for name, own in others.items()}
-    order, y, labels, timeline = _in_order(task, frame)
     rows = order[~np.isnan(y[order]) & ~forecast.lacks_history[order]]
     outcome, notes = task.outcome, list[Note]()
     if outcome.weights and outcome.weights not in frame:
         message = f"The new table has no column {outcome.weights!r}, so its rows count alike."
         outcome, notes = replace(outcome, weights=""), [Note("no_weights", None, message)]
-    labelled, known = frame.iloc[labels[rows]], len(rows)
+    labelled, known, total = frame.iloc[labels[rows]], len(rows), len(frame)
     kept = informative_rows(outcome, labelled, notes, "not scored")
     if not len(rows := rows[kept]):
         raise InputError(f"the new table has no row with a value of {target!r} to score")
@@ -59,7 +68,7 @@ def new_rows(final: FinalModel, request: Request, subgroups: Sequence[str]) -> N
         features=forecast.features[list(task.features)].iloc[rows].reset_index(drop=True),
         outcome=outcome,
         target=outcome.target(y[rows], labelled[kept]),
-        rows=read.frame.index.to_numpy()[rows],
+        rows=positions[rows],
         is_test=np.zeros(len(rows), bool),
         source=Path(request.data).name if isinstance(request.data, str | Path) else "",
         reading=read.whole.description,
@@ -71,9 +80,9 @@ def new_rows(final: FinalModel, request: Request, subgroups: Sequence[str]) -> N
     notes += [*read.whole.notes, *(Note("unlike_training", *each) for each in read.novelty.notes())]
     is_kept = any(matching_columns(n, [target]) for n in split_names(request.keep, [target]))
     notes += outcome.notes_on_new(new.target, "The new rows", is_kept)
-    notes += _on_rows(
-        task, new, len(read.frame) - known, forecast.steps[rows] > forecast.first_step
-    )
+    is_direct = bool(task.history and task.history.horizon)
+    is_recursive = (forecast.steps[rows] > forecast.first_step) & (not is_direct)
+    notes += _on_rows(task, new, total - known, is_recursive)
     baselines = {name: own[rows] for name, own in baselines.items()}
     options: dict[str, Any] = {
         "target": target * (len(record.settings.target) > 1),
@@ -134,26 +143,50 @@ def _cut_as_before(subgroups: pd.DataFrame, old: Task) -> pd.DataFrame:
     return subgroups.assign(**{name: levels_of(subgroups[name], known[name]) for name in alike})
 
 
-def _in_order(task: Task, frame: pd.DataFrame) -> tuple[Array, Array, Array, Timeline | None]:
-    """The rows in time order, and the encoded value and the row that each prediction is of."""
-    labels = np.arange(len(frame))
+def _stacked(
+    model: Any, frame: pd.DataFrame, task: Task
+) -> tuple[Forecast, pd.DataFrame, Timeline]:
+    """With a horizon: a forecast for each origin and step, and the new row that each is of."""
+    assert task.history and task.timeline
+    both, features, pairs = model.forecaster_.scored(frame)
+    times, series = clock(both[task.history.time]), series_codes(both, task.history.panel)
+    unknown = np.full(len(features), np.nan)
+    own = times[pairs.origins], times[pairs.labels], series[pairs.origins], unknown
+    timeline = Timeline(*own, task.timeline.is_date, steps=pairs.steps)
+    forecast = Forecast(model.feature_output(features), pairs.steps, unknown > 0, [], features)
+    return forecast, frame.iloc[both.index[pairs.labels]], timeline
+
+
+def _encoded(task: Task, frame: pd.DataFrame) -> Array:
     try:
-        y, history = task.outcome.encode(frame[task.outcome.name]), task.history
+        return task.outcome.encode(frame[task.outcome.name])
     except InputError as error:
         raise InputError(
             f"{error}; if it means that the outcome is unknown, name it in --missing"
         ) from None
+
+
+def _in_order(task: Task, frame: pd.DataFrame) -> tuple[Array, Array, Array, Timeline | None]:
+    """The rows in time order, and the encoded value and the row that each prediction is of."""
+    labels, y, history = np.arange(len(frame)), _encoded(task, frame), task.history
     if history is None or task.timeline is None:
         return labels, y, labels, None
     order = time_order(frame, history.time, history.panel)
     order = order[frame[history.time].notna().to_numpy()[order]]
     times, series = clock(frame[history.time]), series_codes(frame, history.panel)
     if history.lead and len(order):
-        later = rows_at(times[order], series[order], history.lead)
+        later = rows_at(times[order], history.stretches(frame.iloc[order]), history.lead)
         labels[order] = np.where(later >= 0, order[later], -1)
         y = np.r_[y, np.nan][labels]
     unknown = np.full(len(y), np.nan)
     return order, y, labels, Timeline(times, times, series, unknown, task.timeline.is_date)
+
+
+def _not_later(old: Task, new: Task) -> int:
+    """The rows from the time of training. On own clocks, new series may well be."""
+    if not (old.timeline and new.timeline) or old.timeline.progress is not None:
+        return 0
+    return int(np.sum(new.timeline.times <= old.timeline.times[~old.is_test].max()))
 
 
 def _on_rows(old: Task, new: Task, unscored: int, is_recursive: np.ndarray) -> list[Note]:
@@ -165,11 +198,7 @@ def _on_rows(old: Task, new: Task, unscored: int, is_recursive: np.ndarray) -> l
     if count := int(is_recursive.sum()):
         message = f"{counted(count, 'forecast')} had to use earlier forecasts as lags."
         notes.append(Note("recursive", None, message))
-    if (
-        old.timeline
-        and new.timeline
-        and (count := int(np.sum(new.timeline.times <= old.timeline.times[own].max())))
-    ):
+    if count := _not_later(old, new):
         message = (
             f"{counted(count, 'new row')} from no later than the training rows: the model may have "
             "seen what followed."

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from benchzoo.common.arrays import Array
 from benchzoo.io.schema import Schema
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
-from benchzoo.task.history import Timeline, first_known, rows_at
+from benchzoo.task.history import rows_at
+from benchzoo.task.timeline import Timeline, first_known
 from benchzoo_models.estimators.case_weights import weights_of
 
 
@@ -64,19 +66,31 @@ class SeriesNumber(Recipe):
 class LastKnown(Recipe):
     """The latest target among a row's predictors, or else the last one of its series."""
 
+    def _keys(self, timeline: Timeline) -> tuple[Array, Array]:
+        """Equal codes for the rows that may stand for each other, and each row's own value."""
+        return timeline.series, timeline.recent
+
     def __call__(self, rows: Rows) -> Array:
         assert rows.timeline
-        latest = self._latest[np.minimum(rows.timeline.series, len(self._latest) - 1)]
-        return first_known(rows.timeline.recent, latest)[:, None]
+        keys, own = self._keys(rows.timeline)
+        return first_known(own, self._latest.reindex(keys).to_numpy(float))[:, None]
 
     def training_set(self, outcome: Outcome, rows: Rows, target: Target) -> tuple[Array, Target]:
         assert rows.timeline
-        timeline, y = rows.timeline, (target := outcome.rates(target)).values
-        self._latest = np.full(timeline.series.max() + 2, np.nan)  # The last is for a new series.
-        self._latest[timeline.series] = y
-        before = rows_at(timeline.times, timeline.series, -1)
-        known = first_known(timeline.recent, np.where(before >= 0, y[before], np.nan))
+        (keys, own), y = self._keys(rows.timeline), (target := outcome.rates(target)).values
+        order = np.argsort(rows.timeline.label_times, kind="stable")
+        self._latest = pd.Series(y[order]).groupby(keys[order]).last()
+        before = rows_at(rows.timeline.times, keys, -1)
+        known = first_known(own, np.where(before >= 0, y[before], np.nan))
         # A blank row for each class, so that one first seen after training can persist too.
         codes = np.arange(len(outcome.classes))
         weights = None if target.weights is None else np.r_[target.weights, np.ones(len(codes))]
         return np.r_[known, codes * np.nan][:, None], Target(np.r_[y, codes], weights)
+
+
+class LastSeason(LastKnown):
+    """The same, among the values at the label's phase of the cycle."""
+
+    def _keys(self, timeline: Timeline) -> tuple[Array, Array]:
+        assert timeline.phases is not None and timeline.seasonal is not None
+        return timeline.series * 2**32 + timeline.phases, timeline.seasonal

@@ -57,7 +57,7 @@ class ComparisonPage:
             "ranking": [*ranking.charts(result)],
             "holdout": titled(holdout, "the holdout", "holdout_"),
             "diagnostics": titled(diagnostics, "the resampled rows"),
-            "time": [*forecasts.charts(record)],
+            "time": [*forecasts.charts(result)],
             "variables": [*variables.charts(result)],
             "linear": [*ratios.charts(result), *coefficients.charts(result)],
             "reduction": [*reduction.charts(record)],
@@ -72,7 +72,7 @@ class ComparisonPage:
         result, record, task = self.result, self.record, self.record.task
         leaders = [model.name for model in leading_models(record)]
         baselines = [model.name for model in record.baselines]
-        sizes = [counted(task.n_rows, "row"), counted(task.features.shape[1], "predictor")]
+        sizes = [counted(task.table_rows, "row"), counted(task.features.shape[1], "predictor")]
         notes = [note for note in result.notes if note.code in ABOUT_IMPORTANCE]
         return (
             self.summary()
@@ -145,7 +145,7 @@ class ComparisonPage:
         task, best = self.record.task, self.record.model(self.result.best)
         design = (
             f"We predicted {task.outcome.name}{outcomes.wording(self.record).in_methods} from "
-            f"{counted(task.features.shape[1], 'variable')} in {counted(task.n_rows, 'row')}."
+            f"{counted(task.features.shape[1], 'variable')} in {counted(task.table_rows, 'row')}."
         )
         result = self.result
         chosen = f", with {words.settings(best.all_params)}" * bool(best.all_params)

@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from benchzoo.analysis.ensemble import REFERENCE
 from benchzoo.analysis.importance import LASSO, LASSO_SAMPLES, OTHER_SAMPLES
 from benchzoo.analysis.uncertainty import LEVEL
 from benchzoo.common.text import counted, duration, listed
+from benchzoo.fitting.anchors import PARAMETER
+from benchzoo.fitting.baselines import SMOOTHING
 from benchzoo.record import ModelRecord, Record
 from benchzoo.report import outcomes, words
 from benchzoo.report.verdict import NAIVE_FORECASTS
@@ -30,6 +33,7 @@ REFERENCES = {
     "prediction model performance. BMJ 356, i6460.",
     "Graf et al. 1999": "Graf, Schmoor, Sauerbrei and Schumacher (1999). Assessment and comparison "
     "of prognostic classification schemes for survival data. Statistics in Medicine 18, 2529–2545.",
+    "Harvey 1989": SMOOTHING.reference,
     "Harrell et al. 1982": "Harrell, Califf, Pryor, Lee and Rosati (1982). Evaluating the yield of "
     "medical tests. JAMA 247, 2543–2546.",
     "Uno et al. 2011": "Uno, Cai, Pencina, D’Agostino and Wei (2011). On the C-statistics for "
@@ -128,6 +132,24 @@ class Methods(Text):
             sentences.append(f"Rows were ordered by {settings.time}{series}.")
         if settings.lead:
             sentences.append(f"The target was predicted {counted(settings.lead, 'row')} ahead.")
+        if settings.horizon:
+            sentences.append(
+                f"One model forecast up to {counted(settings.horizon, 'step')} ahead directly, "
+                "from the step, the calendar and what was known at the origin. For a number, that "
+                "included a forecast by smoothing its level, trend and season (Harvey 1989)."
+            )
+        if settings.known:
+            sentences.append(f"We took {listed(list(settings.known))} as known in advance.")
+        gaps = [r.task.history for r in self._records if r.task.history and r.task.history.gaps]
+        if any(own.gaps and own.gaps.left_out for own in gaps):
+            limits = {own.gap_words for own in gaps}
+            limit = limits.pop() if len(limits) == 1 else "ten usual steps"
+            sentences.append(f"No lead or lag spanned a break of more than {limit}.")
+        if any(PARAMETER in tried.params for tried in self._tried):
+            sentences.append(
+                "Whether a model learned the target itself, or its difference from a simple "
+                "forecast of it, was tuned with its other settings."
+            )
         if settings.lags:
             earlier = counted(settings.lags, "earlier value")
             sentences.append(f"We added {earlier} of the target and the predictors.")
@@ -205,7 +227,8 @@ class Methods(Text):
             sources.append("settings that did well on other tables (Salinas and Erickson 2024)")
         for model in self._models:
             for position, tried in enumerate(model.tried):
-                if position and not tried.is_from_portfolio:
+                is_default = _own(tried.params) == _own(model.tried[0].params)
+                if not (is_default or tried.is_from_portfolio):
                     samplers[position >= SPACE_FILLING] = SAMPLERS[position >= SPACE_FILLING]
         if samplers:
             used = " and then ".join(samplers[key] for key in sorted(samplers))
@@ -308,6 +331,10 @@ class Methods(Text):
             f"variables were permuted, over {samples} bootstrap draws of the assessment "
             f"rows{extra}. It counted as relevant if the 2.5th percentile was above zero."
         ]
+
+
+def _own(params: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if name != PARAMETER}
 
 
 def cited(model: ModelRecord) -> str:

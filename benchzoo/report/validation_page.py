@@ -135,7 +135,7 @@ class ValidationPage:
         ) * (not math.isnan(own.membership_auc))
         sentences = [
             f"Using benchzoo {self.record.versions['benchzoo']}, we fitted {cited(entry)} to all "
-            f"{counted(old.n_rows, 'development row')}{self._unit}, with "
+            f"{counted(old.table_rows, 'development row')}{self._unit}, with "
             f"{counted(old.features.shape[1], 'variable')}{settings}.",
             f"We applied it unchanged to {counted(len(self.task.rows), 'new row')}, whose gaps "
             "were filled as in development.",

@@ -20,6 +20,7 @@ ABOUT_IMPORTANCE = ("nothing_to_explain", "wide_importance", "collinear", "impor
 MOST_VARIABLES, MOST_WARNINGS = 5, 5
 NAIVE_FORECASTS = {
     "last_value": "carries the last known value forward",
+    "seasonal_naive": "repeats the last known value from the same point of the cycle",
     "series_mean": "predicts each series’ own training average",
 }
 
@@ -67,6 +68,7 @@ def verdict(result: Analysis) -> Verdict:
     headline, tone = "Only the baselines finished.", "doubt"
     points = {
         "Expected score": _expected(result),
+        "By step": _by_step(result),
         "In plain words": meaning(result.record, result.record.metric),
     }
     if result.record.contestants:
@@ -129,8 +131,9 @@ def _expected(result: Analysis) -> str:
     # The headline has the full name only where it names a winner.
     name = statements.full_name(record.model(result.best))
     name = result.best if name in statements.headline(record, result.best) else name
+    held = "held-out forecast" if record.settings.horizon else "held-out row"
     source = (
-        f"This is the score of {name} on {counted(len(record.plan.holdout), 'held-out row')}, "
+        f"This is the score of {name} on {counted(len(record.plan.holdout), held)}, "
         "which took no part in tuning or selection."
         if estimate.method == "holdout" and record.plan.holdout is not None
         else f"This allows for {name} having been picked as the best; uncorrected, its "
@@ -145,6 +148,25 @@ def _expected(result: Analysis) -> str:
         *statements.stricter_scores(record),
     ]
     return " ".join(filter(None, sentences))
+
+
+def _by_step(result: Analysis) -> str:
+    if result.horizons is None or not result.record.metric.formula:
+        return ""
+    record, table = (
+        result.record,
+        result.horizons.pivot(index="step", columns="model", values="score"),
+    )
+    own, sign = table[result.best].dropna(), record.metric.sign
+    if len(own) < 2 or record.model(result.best).is_baseline:
+        return ""
+    ahead = sign * own < (sign * table[[m.name for m in record.baselines]]).min(axis=1)[own.index]
+    return (
+        f"That is over all steps together. On the resampled rows, the {record.metric.label} goes "
+        f"from {words.figure(own.iloc[0])} at step {own.index[0]} to {words.figure(own.iloc[-1])} "
+        f"at step {own.index[-1]}, and is better than every baseline’s at {ahead.sum():,} of the "
+        f"{len(own):,} steps."
+    )
 
 
 def _retained(result: Analysis, facts: Findings) -> str:

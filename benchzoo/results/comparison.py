@@ -80,7 +80,7 @@ class Comparison(Analysis, Reportable):
             **outcome.companions,
             **outcome.facts,
             "metric": self.metric,
-            "n_rows": record.task.n_rows,
+            "n_rows": record.task.table_rows,
             "columns": record.task.columns,
             "resampling": record.plan.description,
             "retain": self.retain,
@@ -108,6 +108,7 @@ class Comparison(Analysis, Reportable):
             "performance": self.performance,
             "populations": self.populations,
             "reduction": self.reduction,
+            "horizons": self.horizons,
             "resamples": self.resamples,
             "importances": self.importances,
             "coefficients": self.coefficients if len(self.coefficients) else None,
@@ -166,7 +167,7 @@ class Comparison(Analysis, Reportable):
 
     def predict(
         self,
-        data: Any,
+        data: Any = None,
         model: str | None = None,
         interval: float | None = None,
         registry: Any = None,
@@ -176,6 +177,7 @@ class Comparison(Analysis, Reportable):
     ) -> pd.DataFrame:
         """One row per row of `data`, a table or a file. See docs/predicting.md.
 
+        A run with a horizon needs no `data`, and gives one row for each forecast.
         `keep` names columns to use even if most of their values are unlike the training table's.
         `explain` adds what each variable contributes. `reading` takes the reading options.
         """

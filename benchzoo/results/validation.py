@@ -4,6 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from benchzoo.analysis import leaderboard
 from benchzoo.analysis.validation import ValidationAnalysis
 from benchzoo.results.reportable import Reportable
 from benchzoo.storage.files import as_csv
@@ -24,7 +25,7 @@ class Validation(ValidationAnalysis, Reportable):
     def predictions(self) -> pd.DataFrame:
         """Of the rows that were scored, with their positions in the new table."""
         task, outcome = self.new.task, self.assessed.outcome
-        columns = {"row": task.rows} | outcome.observed(task.target)
+        columns = leaderboard.observed(task, slice(None))
         table = pd.DataFrame(columns | outcome.table(self.new.predictions))
         return table.sort_values("row", ignore_index=True)
 

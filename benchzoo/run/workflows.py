@@ -6,7 +6,15 @@ from importlib.util import find_spec
 
 from benchzoo.errors import InputError
 from benchzoo.execution.context import pack
-from benchzoo.fitting.baselines import BASELINES, baselines_for, best_constant, with_constant
+from benchzoo.fitting.baselines import (
+    OWN_MODELS,
+    SEASONAL_NAIVE,
+    SMOOTHING,
+    applies,
+    baselines_for,
+    best_constant,
+    with_constant,
+)
 from benchzoo.fitting.problem import Problem
 from benchzoo.fitting.registries import load_registry
 from benchzoo.fitting.workflow import Workflow
@@ -24,7 +32,7 @@ class WorkflowSet:
         self._widest = max(most_columns(problem.task.features) for problem in problems)
         self.registry = registry = load_registry(settings.registry)
         wanted, unwanted = (
-            [name for name in names if name.casefold() not in BASELINES]
+            [name for name in names if name.casefold() not in OWN_MODELS]
             for names in (settings.models, settings.exclude)
         )
         try:
@@ -33,11 +41,16 @@ class WorkflowSet:
         except ValueError as error:
             raise InputError(str(error)) from None
         models = [model for model in chosen if model.name not in excluded]
+        asked, barred = ({n.casefold() for n in own} for own in (settings.models, settings.exclude))
+        is_asked = SMOOTHING.name in asked or not (asked or settings.registry is not None)
+        if settings.horizon and is_asked and SMOOTHING.name not in barred:
+            models.insert(0, SMOOTHING)
         if not any(model.does(task) for model in models for task in tasks):
             raise InputError(f"none of the chosen models does {' or '.join(sorted(tasks))}")
         self._named = {registry[name].name for name in wanted if name in registry}
         # The baselines go first, so that they win exact ties.
-        self._models = baselines_for(bool(settings.time), bool(settings.panel)) + models
+        self._models = baselines_for(bool(settings.time), bool(settings.panel))
+        self._models += [SEASONAL_NAIVE] * bool(settings.time) + models
         every = (self._workflow(m, task) for task in sorted(tasks) for m in self._taking_part(task))
         self.packed = {name: pack(each) for name, each in {w.name: w for w in every}.items()}
 
@@ -61,6 +74,7 @@ class WorkflowSet:
         return [
             self._workflow(with_constant(model, constant), outcome.task)
             for model in self._taking_part(outcome.task)
+            if applies(model, problem.task.timeline)
         ]
 
     def obstacle(self, model: Model, problem: Problem, shape: Shape, memory: float) -> str | None:

@@ -21,6 +21,11 @@ def data_digest(task: Task) -> str:
         *(getattr(task.timeline, name, None) for name in timeline),
         *outcome.beside(task.target).values(),
         *outcome.identity,
+        *(
+            task.timeline.carried.values()
+            if task.timeline and task.timeline.steps is not None
+            else ()
+        ),
     )
 
 

@@ -1,12 +1,16 @@
 """Order in time: earlier values as predictors, later values as the target."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from benchzoo.common.arrays import Array
+from benchzoo.task.gaps import Gaps, span_words, stretches
+from benchzoo.task.schedule import DAY, Schedule
+from benchzoo.task.time_parts import TimeParts
+from benchzoo.task.timeline import PHASE, SEASONAL, first_known
 
 
 def clock(column: pd.Series) -> Array:
@@ -52,12 +56,99 @@ class History:
     panel: str | None
     lead: int
     lags: list[tuple[str, str, int]]
-    """(new name, column, steps back)."""
+    """(new name, column, steps back). A column that is known in advance has steps below 0."""
     own_past: list[str]
     """The predictors that are the target's known values, the latest first."""
     tail: pd.DataFrame
-    """Each series' last rows, which give the first rows of new data their lags."""
+    """Each series' last rows, which give the first new rows their lags. With a horizon, all."""
     series_names: list[str]
+    target: str = ""
+    horizon: int = 0
+    derived: list[tuple[str, str, str]] = field(default_factory=list)
+    """With a horizon: (new name, role, column) of what `horizon.stacked` makes for each pair."""
+    stride: int = 1
+    """Every so many steps is an origin of training."""
+    max_gap: float = np.inf
+    is_gap_given: bool = False
+    schedule: Schedule | None = None
+    parts: TimeParts | None = None
+    """The two columns that `time` is made from, if it is."""
+    gaps: Gaps | None = None
+
+    @property
+    def time_columns(self) -> list[str]:
+        """As a table has them."""
+        return [self.parts.first, self.parts.second] if self.parts else [self.time]
+
+    def timed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return self.parts.added_to(frame) if self.parts and self.parts.first in frame else frame
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """For each predictor that is made here, the table's column that it comes from."""
+        return {n: column for n, column, _ in self.lags} | {n: c for n, _, c in self.derived}
+
+    @property
+    def made_names(self) -> list[str]:
+        return list(self.sources)
+
+    @property
+    def known(self) -> list[str]:
+        ahead = [column for _, role, column in self.derived if role == "ahead"]
+        return ahead + [column for _, column, steps in self.lags if steps < 0]
+
+    @property
+    def past(self) -> tuple[str, ...]:
+        """See `Timeline.past`."""
+        guesses = [name for name, role, _ in self.derived if role in ("smoothed", "seasonal")]
+        return *guesses, *self.own_past
+
+    @property
+    def reach(self) -> int:
+        """How many origins' errors overlap."""
+        return max(self.lead, -(-self.horizon // self.stride))
+
+    @property
+    def counts_days(self) -> bool:
+        """Whether waits are measured on the first of two time columns alone."""
+        return bool(self.parts and self.is_gap_given)
+
+    @property
+    def gap_words(self) -> str:
+        is_date = bool(self.schedule and self.schedule.is_date)
+        unit = f" in {self.time_columns[0]}" * (not is_date)
+        return span_words(self.max_gap, is_date) + unit
+
+    def stretches(self, ordered: pd.DataFrame, limit: float | None = None) -> Array:
+        """Equal codes for the rows of one series that no break parts."""
+        column = ordered[self.time]
+        times = np.where(column.isna(), np.nan, clock(column))
+        if self.counts_days:
+            day = DAY if column.dtype.kind == "M" else 1
+            times = (times + 1e-9) // day * day
+        limit = self.max_gap if limit is None else limit
+        return stretches(times, series_codes(ordered, self.panel), limit)
+
+    def seasonal(
+        self, ordered: pd.DataFrame, y: Array, origins: Array, label_times: Array
+    ) -> dict[str, Array]:
+        """As `Timeline.carried`. A row of the target's own time is not known before itself."""
+        if self.schedule is None or self.schedule.season == 1:
+            return {}
+        times, series = clock(ordered[self.time]), series_codes(ordered, self.panel)
+        phases, count = self.schedule.phases(label_times), self.schedule.season
+        if not self.own_past:
+            return {SEASONAL: np.full(len(phases), np.nan), PHASE: phases}
+        rows = {"time": times, "key": series * count + self.schedule.phases(times), "y": y}
+        wanted = pd.DataFrame({"time": times[origins], "key": series[origins] * count + phases})
+        found = pd.merge_asof(
+            wanted := wanted.sort_values("time", kind="stable"),
+            pd.DataFrame(rows).dropna().sort_values("time", kind="stable"),
+            on="time",
+            by="key",
+            allow_exact_matches=bool(self.lead or self.horizon),
+        )
+        return {SEASONAL: found["y"].to_numpy()[np.argsort(wanted.index)], PHASE: phases}
 
     @property
     def lag_names(self) -> list[str]:
@@ -72,7 +163,7 @@ class History:
     @property
     def depth(self) -> int:
         """How many earlier rows a forecast may need."""
-        return self.lead + max((steps for _, _, steps in self.lags), default=0)
+        return self.lead + max([0, *(steps for _, _, steps in self.lags)])
 
     def recent(self, features: pd.DataFrame, encode: Callable[[pd.Series], Array]) -> Array:
         """See `Timeline.recent`."""
@@ -80,13 +171,18 @@ class History:
         return first_known(*past, np.full(len(features), np.nan))
 
     def restricted(self, columns: Collection[str]) -> "History":
-        tail = self.tail[[n for n in self.tail if n in columns or n in (self.time, self.panel)]]
-        return replace(self, lags=[lag for lag in self.lags if lag[1] in columns], tail=tail)
+        kept = {*columns, self.time, self.panel, *self.time_columns}
+        return replace(
+            self,
+            lags=[lag for lag in self.lags if lag[1] in columns],
+            derived=[each for each in self.derived if each[2] in columns],
+            tail=self.tail[[name for name in self.tail if name in kept]],
+        )
 
     def lagged(self, ordered: pd.DataFrame) -> pd.DataFrame:
         """The lag columns of rows that are in time order."""
-        times, series = clock(ordered[self.time]), series_codes(ordered, self.panel)
-        earlier = {k: rows_at(times, series, -k) for k in {steps for _, _, steps in self.lags}}
+        times, codes = clock(ordered[self.time]), self.stretches(ordered)
+        earlier = {k: rows_at(times, codes, -k) for k in {steps for _, _, steps in self.lags}}
         return self.taken(ordered, earlier)
 
     def taken(self, ordered: pd.DataFrame, earlier: dict[int, Array]) -> pd.DataFrame:
@@ -114,33 +210,3 @@ def last_rows(ordered: pd.DataFrame, panel: str | None, target: str, depth: int)
     after = run.groupby(series).cumcount(ascending=False)
     unknown = after.where(run >= depth).groupby(series).transform("min").fillna(0)
     return ordered[(after < unknown + depth).to_numpy()].reset_index(drop=True)
-
-
-@dataclass(frozen=True)
-class Timeline:
-    """Per row of a Task."""
-
-    times: Array
-    """The moment from which the row is predicted."""
-    label_times: Array
-    """The moment at which its label is known."""
-    series: Array
-    recent: Array
-    """The latest value of the target among the row's predictors, or NaN."""
-    is_date: bool
-
-    def take(self, rows: Array) -> "Timeline":
-        times, labels = self.times[rows], self.label_times[rows]
-        return Timeline(times, labels, self.series[rows], self.recent[rows], self.is_date)
-
-
-def time_values(timeline: Timeline) -> Array:
-    """The reverse of `clock`."""
-    return timeline.times.view("datetime64[us]") if timeline.is_date else timeline.times
-
-
-def first_known(*choices: Array) -> Array:
-    known = choices[0]
-    for choice in choices[1:]:
-        known = np.where(np.isnan(known), choice, known)
-    return known

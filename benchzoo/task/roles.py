@@ -25,6 +25,7 @@ from benchzoo.task.counters import row_counters
 from benchzoo.task.novelty import check_test_table
 from benchzoo.task.privacy import discreet
 from benchzoo.task.subgroups import reported_columns
+from benchzoo.task.time_parts import TimeParts
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,9 @@ class Dataset:
     companions: dict[str, dict[str, str]]
     """For each target, the columns of its event, exposure and weight, by those words."""
     dropped: list[str]
+    known: list[str]
+    time_parts: TimeParts | None
+    """The two columns that `time` is made from, if it is."""
 
     @property
     def outcome_columns(self) -> list[str]:
@@ -94,38 +98,40 @@ def load_dataset(source: Any, settings: Settings, target_values: Any = None) -> 
         return list(dict.fromkeys(find_column(name, frame, f"--{option}") for name in names))
 
     targets, drop, keep = several("target"), several("drop"), several("keep")
-    time, panel, group, by = one("time"), one("panel"), one("group"), one("by")
+    panel, group, by, known = one("panel"), one("group"), one("by"), several("known")
+    times = _time_columns(frame, settings.time)
+    time = times[0] if len(times) == 1 else None
     several("categorical")
     events, shared = several("event"), {"exposure": one("exposure"), "weight": one("weights")}
     companions = _companions(targets, events, shared)
     observed = [*targets, *events, *filter(None, shared.values())]
-    roles = [*observed, *filter(None, [time, panel, group, by])]
+    roles = [*observed, *times, *filter(None, [panel, group, by])]
     if twice := [name for name in roles if roles.count(name) > 1]:
         raise InputError(f"the column {twice[0]!r} is given two roles; it can have only one")
-    if time and kind_of(frame[time]) == "categorical":
-        example = frame[time].dropna().iloc[0]
-        raise InputError(
-            f"--time {time!r} holds neither dates nor numbers (such as {example!r}); "
-            "if those are dates, give --date-format"
-        )
-
+    if wrong := [name for name in known if name in (*observed, *drop)]:
+        raise InputError(f"--known {wrong[0]!r} is no predictor; the outcome is never known ahead")
     if outcomes := [name for name in several("subgroups") if name in (*targets, *events)]:
         raise InputError(f"--subgroups {outcomes[0]!r} is the target; name other columns")
     subgroups = reported_columns(frame, several("subgroups"), group)
 
     candidates = frame.drop(columns=[*observed, *drop, *filter(None, [group, by])])
-    notes = unusable_columns(candidates, [*keep, *filter(None, [time, panel])])
+    notes = unusable_columns(candidates, [*keep, *times, *filter(None, [panel])])
     usable = candidates.drop(columns=[note.column for note in notes])
     notes += sparse_columns(usable)
-    notes += signs_of_dependence(usable, ordered=bool(time), grouped=bool(group or panel or by))
+    notes += signs_of_dependence(usable, ordered=bool(times), grouped=bool(group or panel or by))
     is_test = np.zeros(len(frame), dtype=bool)
     read = list(dict.fromkeys([*roles, *usable, *subgroups]))
     if settings.test is not None:
         test = read_like(settings.test, Schema.of(frame[read], table.formats), reading_of(settings))
         notes += [replace(n, message=f"In the test table: {n.message}") for n in test.notes]
-        notes += check_test_table(frame, test, list(usable), keep, time, panel)
+        notes += check_test_table(
+            frame, test, [n for n in usable if time or n not in times], keep, time, panel
+        )
         is_test = np.r_[is_test, np.ones(len(test.frame), dtype=bool)]
         frame = pd.concat([frame, test.frame])
+    parts = TimeParts.of(frame, times[0], times[1], table.formats[times[1]]) if times[1:] else None
+    if parts:
+        frame, time = parts.added_to(frame), parts.name
     return Dataset(
         frame,
         is_test,
@@ -140,12 +146,26 @@ def load_dataset(source: Any, settings: Settings, target_values: Any = None) -> 
         Path(source).name if isinstance(source, str | Path) else "",
         table.description,
         [*table.notes, *notes],
-        [name for name in row_counters(usable) if name not in (*keep, time)],
+        [name for name in row_counters(usable) if name not in (*keep, *times)],
         {name: table.formats[name] for name in read},
         subgroups,
         companions,
         drop,
+        [name for name in known if name not in (*times, panel)],
+        parts,
     )
+
+
+def _time_columns(frame: pd.DataFrame, given: str | None) -> list[str]:
+    names = [find_column(name, frame, "--time") for name in split_names([given or ""], list(frame))]
+    if len(names) > 2:
+        raise InputError(f"--time takes one column or two, such as day,prompt; not {len(names)}")
+    for name in (name for name in names if kind_of(frame[name]) == "categorical"):
+        raise InputError(
+            f"--time {name!r} holds neither dates nor numbers (such as "
+            f"{frame[name].dropna().iloc[0]!r}); if those are dates, give --date-format"
+        )
+    return names
 
 
 def _companions(

@@ -11,7 +11,8 @@ from benchzoo.io.schema import Schema
 from benchzoo.io.table import Format
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
-from benchzoo.task.history import History, Timeline
+from benchzoo.task.history import History
+from benchzoo.task.timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,25 @@ class Task:
     def n_rows(self) -> int:
         return int(np.sum(~self.is_test))
 
+    @property
+    def table_rows(self) -> int:
+        """`n_rows`, unless each row of the table is in several of the Task's."""
+        return len(self.history.tail) if self.history and self.history.horizon else self.n_rows
+
+    def take(self, rows: Array) -> "Task":
+        return replace(
+            self,
+            features=self.features.iloc[rows].reset_index(drop=True),
+            target=self.target.take(rows),
+            rows=self.rows[rows],
+            is_test=self.is_test[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            timeline=self.timeline and self.timeline.take(rows),
+            subgroups=None
+            if self.subgroups is None
+            else self.subgroups.iloc[rows].reset_index(drop=True),
+        )
+
     def assessed(self, rows: Array, training: Array) -> Target:
         """As those rows are scored after a fit to the training rows.
 
@@ -64,7 +84,7 @@ class Task:
         """With the further columns that a fit needs, which rows to be predicted may lack."""
         schema = self.raw_schema
         names = [name for name in self.outcome.companions.values() if name not in schema.kinds]
-        return replace(self._with_columns(schema, names), optional=tuple(names))
+        return replace(self._with_columns(schema, names), optional=(*schema.optional, *names))
 
     def _with_columns(self, schema: Schema, names: list[str]) -> Schema:
         for name in names:
@@ -79,26 +99,30 @@ class Task:
         features, history = self.features, self.history
         if history is None:
             return Schema.of(features, self.formats)
-        needed = {history.time, history.panel, *(column for _, column, _ in history.lags)}
-        own = Schema.of(features.drop(columns=history.lag_names), self.formats)
+        design = {*history.time_columns, history.panel}
+        needed = {*design, *history.sources.values(), *[history.target] * bool(history.horizon)}
+        own = Schema.of(features.drop(columns=history.made_names), self.formats)
         others = [name for name in history.tail if name in needed and name not in features]
         extra = Schema.of(history.tail[others], self.formats)
         levels = own.levels | extra.levels
         if self.outcome.name in extra.levels:
             levels[self.outcome.name] = [str(label) for label in self.outcome.classes]
-        return Schema(own.kinds | extra.kinds, levels, own.formats | extra.formats, own.ranges)
+        kinds = own.kinds | extra.kinds
+        # The rows to forecast need only their time; `StepForecaster` asks for more where it must.
+        optional = tuple(name for name in kinds if history.horizon and name not in design)
+        return Schema(kinds, levels, own.formats | extra.formats, own.ranges, optional)
 
     @property
     def sources(self) -> dict[str, str]:
         """For each predictor, the table's column that it comes from."""
-        lags = {name: column for name, column, _ in self.history.lags} if self.history else {}
-        return {name: lags.get(name, name) for name in self.features}
+        made = self.history.sources if self.history else {}
+        return {name: made.get(name, name) for name in self.features}
 
     def with_predictors(self, names: list[str]) -> "Task":
         """The same rows with some of the table's columns, their lags and the target's past."""
         wanted = {*names, self.outcome.name}
         history = self.history and self.history.restricted(wanted)
-        lagged = set(history.lag_names) if history else set()
+        lagged = set(history.made_names) if history else set()
         kept = {*wanted, *self.outcome.companions.values()}
         unused = set(self.features) - wanted - ({history.time, history.panel} if history else set())
         return replace(

@@ -79,7 +79,9 @@ class Contest:
     def _leaders(self, losses: dict[str, float]) -> list[Race]:
         """The best few of those that have anything to tune."""
         races = [self.races[name] for name in sorted(losses, key=losses.__getitem__)]
-        return [race for race in races if race.search.most > 1][: self.preset.leaders]
+        return [race for race in races if race.search.most > race.search.firsts][
+            : self.preset.leaders
+        ]
 
     def _is_settled(self) -> bool:
         scores = {name: s for name, s in self.scores().items() if len(s) == self.depth}

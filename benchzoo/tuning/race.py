@@ -21,6 +21,7 @@ from benchzoo.tuning.elimination import Elimination, Entry
 from benchzoo.tuning.failures import Failures
 from benchzoo.tuning.futility import next_round
 from benchzoo.tuning.search import Search
+from benchzoo.tuning.variants import variants_of
 from benchzoo_models import Shape
 
 SMALLEST_SUBSAMPLE = 800
@@ -40,7 +41,10 @@ class Race:
         most = self.tuning.candidates[-1]
         most = min(most, self.model.candidates or most) if preset.stops_early else most
         seed = derive_seed(settings.seed, workflow.name)
-        self.search = Search(self.model, shape, settings.candidates or most, seed)
+        variants = variants_of(self.model, context.problem)[
+            : 1 if settings.candidates == 1 else None
+        ]
+        self.search = Search(self.model, shape, settings.candidates or most, seed, variants)
         self.candidates, self.cost = self.search.candidates, self.model.cost_for(shape)
         self.elimination = Elimination(self.model, shape, context.problem, settings, self.tuning)
         self.priority = -self.cost  # The costly first, so that no worker is left with a long tail.
@@ -75,7 +79,9 @@ class Race:
         """None stands for the default alone."""
         counts = self.tuning.candidates
         if wave is None or (counts[wave] < counts[-1] or wave == EVERY_MODEL):
-            return min(1 if wave is None else counts[wave], self.search.most)
+            return min(
+                (1 if wave is None else counts[wave]) + self.search.firsts - 1, self.search.most
+            )
         return self.search.most
 
     def headroom(self, error_size: float) -> float:
@@ -83,7 +89,7 @@ class Race:
         if self.is_tuned:
             return 0.0
         learned = self.model.headroom_for(self.shape)
-        if len(self.candidates) == 1:
+        if len(self.candidates) == self.search.firsts:
             return learned * error_size if math.isfinite(learned) else math.inf
         return self.search.headroom()
 
@@ -97,7 +103,11 @@ class Race:
     def default_loss(self, size: int) -> Flow[float]:
         """On a subsample, of its first candidate that works; infinite if none does."""
         yield from self.start()
-        sound = [] if self.failure else [c for c in self.candidates if not c.failure][:1]
+        sound = (
+            []
+            if self.failure
+            else [c for c in self.candidates if not c.failure][: self.search.firsts]
+        )
         found = yield from self._on_subsample(sound, size)
         return min(found.values(), default=math.inf)
 

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -34,17 +34,24 @@ def _quiet() -> Iterator[None]:
 class Search:
     """What it proposes depends only on its seed and on its candidates' losses."""
 
-    def __init__(self, model: Model, shape: Shape, most: int, seed: int) -> None:
+    def __init__(
+        self, model: Model, shape: Shape, most: int, seed: int, variants: Sequence[Params] = ({},)
+    ) -> None:
+        """The default is tried in each of the `variants`, and later candidates in the best one."""
         self.space, self.defaults = model.space_for(shape), model.defaults_for(shape)
         self.seed = seed
-        self.candidates = [Candidate(self.defaults, model.path_for(shape) or [None])]
-        self.most, self._is_exhausted = most if self.space else 1, not self.space
+        values, self.firsts = model.path_for(shape) or [None], len(variants)
+        self.candidates = [Candidate(self.defaults | variant, values) for variant in variants]
+        self._variants, self._is_exhausted = variants, not self.space
+        self.most = (most if self.space else 1) + self.firsts - 1
         self._portfolio = model.portfolio_for(shape)[:FROM_PORTFOLIO]
         self._filler: optuna.Study | None = None
 
     @property
     def can_look_ahead(self) -> bool:
         """Whether the next candidates can be proposed without the losses of the last."""
+        if self.firsts > 1 and any(c.trial_loss is None for c in self.candidates[: self.firsts]):
+            return False
         return bool(self._portfolio) or len(self.candidates) < SPACE_FILLING
 
     def has_tried(self, count: int) -> bool:
@@ -85,6 +92,8 @@ class Search:
             self._add(self.defaults | {name: self._tidy(name, drawn[name]) for name in self.space})
 
     def _add(self, params: Params, is_from_portfolio: bool = False) -> None:
+        losses = [math.inf if c.trial_loss is None else c.trial_loss for c in self.candidates]
+        params = params | self._variants[min(range(self.firsts), key=losses.__getitem__)]
         if all(params != candidate.params for candidate in self.candidates):
             self.candidates.append(Candidate(params, self.candidates[0].values, is_from_portfolio))
 

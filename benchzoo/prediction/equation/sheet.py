@@ -136,6 +136,8 @@ def _how_read(task: Task, name: str) -> str:
     """What must be done to a cell that is not written as the formulas expect it."""
     lags = {lag: steps for lag, _, steps in task.history.lags} if task.history else {}
     notes = [f"The value of {task.sources[name]} at lag {lags[name]}."] if name in lags else []
+    if name in (task.history.made_names if task.history else ()) and lags.get(name, 0) <= 0:
+        notes = ["benchzoo makes this column, as docs/forecasts.md says."]
     if form := task.formats.get(task.sources[name]):
         stands = [f"{word} is {value:g}" for word, value in form.words.items()]
         stands += [f"{word} is {level}" for word, level in form.spellings.items()]

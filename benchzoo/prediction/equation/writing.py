@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchzoo.common.arrays import Array
+from benchzoo.fitting.anchors import PARAMETER
 from benchzoo.fitting.lines import Line, line_of
 from benchzoo.outcomes.links import IDENTITY
 from benchzoo.prediction.equation.inference import NOT_PLAIN, widths_of
@@ -26,7 +27,8 @@ def equation_of(final: FinalModel) -> pd.DataFrame | None:
     if others or not isinstance(fit.recipe, Preparation) or not fit.recipe.is_scaled:
         return None
     link, line, widths, remark = fit.links[0], None, None, NOT_PLAIN
-    form = fit.estimator.closed_form() if hasattr(fit.estimator, "closed_form") else None
+    is_closed = hasattr(fit.estimator, "closed_form") and PARAMETER not in final.entry.params
+    form = fit.estimator.closed_form() if is_closed else None
     if not form:
         rows = model.rows_of(training_features(task)[~task.is_test])
         if (line := line_of(fit, fit.recipe(rows))) is None:

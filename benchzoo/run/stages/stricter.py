@@ -23,9 +23,10 @@ from benchzoo.resampling.rolling import rolling_plan
 from benchzoo.run.stages.stage import Additions, Raced
 from benchzoo.settings import Settings
 from benchzoo.task.copies import joined
-from benchzoo.task.history import History, Timeline
+from benchzoo.task.history import History
 from benchzoo.task.structure import Suspect
 from benchzoo.task.task import Task
+from benchzoo.task.timeline import Timeline
 
 CLEARLY_WORSE = 0.1
 """The least rise in the error, as a share of it, that belongs in the headline."""
@@ -65,14 +66,7 @@ def _design(record: Record, suspect: Suspect) -> tuple[Task, Resampling, Array]:
     settings = Settings(preset="quick", seed=record.settings.seed)
     order = np.argsort(suspect.values, kind="stable")
     values, rows = suspect.values[order], rows[order]
-    task = replace(
-        task,
-        features=task.features.iloc[rows],
-        target=task.target.take(rows),
-        rows=task.rows[rows],
-        is_test=task.is_test[rows],
-        groups=None,
-    )
+    task = replace(task.take(rows), groups=None)
     if suspect.design == "group":
         task = replace(task, groups=joined(values, record.plan.clusters[rows]))
         return task, kfold_plan(task, settings, None), rows
