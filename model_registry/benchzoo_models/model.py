@@ -18,6 +18,7 @@ Inputs = Literal[
     "nominal",
     "nominal_gaps",
     "last_value",
+    "last_season",
     "series",
     "nothing",
 ]

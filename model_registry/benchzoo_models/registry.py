@@ -9,7 +9,7 @@ from benchzoo_models.model import Model
 from benchzoo_models.vetting import vet
 
 RESERVED: tuple[str, ...] = ("baseline", "last_value", "series_mean", "ensemble", "row", "observed")
-RESERVED += ("event", "exposure", "weight")
+RESERVED += ("seasonal_naive", "smoothing", "event", "exposure", "weight", "time", "step")
 
 
 class UnknownModelError(ValueError):
