@@ -26,6 +26,11 @@ RATIO_COLUMNS = ["model", "variable", "term", "reference", "measure", "ratio", "
 RATIO_COLUMNS += ["sd", "intervals"]
 REDUCED = "reduced"
 """What `--model` calls the model of `--reduce`."""
+PERSONAL, POOLED, CENTRED = APPROACHES = "personal", "pooled", "centred"
+SHARED_APPROACHES = APPROACHES[1:]
+"""Of `--pooled`: one model for all units, and one with each unit's mean taken out."""
+NOT_POOLED = "not_pooled"
+"""The code of the note that says why one of those is missing."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +122,8 @@ class Estimate:
     """Why no test is possible."""
     optimism: float | None = None
     """How much having been picked flatters the resampled loss, with a holdout too."""
+    feature_sets: int = 1
+    """It allows for the choice among this many."""
 
 
 @dataclass(frozen=True)
@@ -140,6 +147,18 @@ class Stricter:
     design: str
     """"group" or "time"."""
     estimate: Estimate
+
+
+@dataclass(frozen=True)
+class Shared:
+    """The best model for all units together, on the rows of one unit's estimate."""
+
+    approach: str
+    feature_set: str
+    model: str
+    score: float
+    gain: Gain
+    """Of the unit's own model over it."""
 
 
 @dataclass(frozen=True)
@@ -195,6 +214,8 @@ class Record:
     most_repeats: int = 0
     """The repeats that it would have gone on to, where the run was free to end sooner."""
     reduction: Reduction | None = None
+    shared: list[Shared] = field(default_factory=list)
+    """With --pooled, in each unit's chosen comparison."""
 
     @property
     def metric(self) -> Metric:

@@ -8,6 +8,7 @@ a nested choice.
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -95,8 +96,8 @@ def leading_rivals(
     size = min(size, max(4, MOST_RIVAL_CELLS // own.size))
     kept: list[tuple[float, Array]] = []
     for new in candidates:
-        kept += zip(metric.sign * metric.score(target, new), new, strict=True)
-        kept = sorted(kept, key=lambda rival: np.nan_to_num(rival[0], nan=np.inf))[:size]
+        losses = np.nan_to_num(metric.sign * metric.score(target, new), nan=np.inf)
+        kept = sorted([*kept, *zip(losses.tolist(), new, strict=True)], key=itemgetter(0))[:size]
     return np.array([predictions for _, predictions in kept]).reshape(-1, *own.shape)
 
 
@@ -152,6 +153,22 @@ class Estimator:
         """What BBC finds in having picked it from among these predictions."""
         return self._choice([self._own(model), *self._as_scored(rivals)])[1]
 
+    @property
+    def optimism(self) -> float:
+        """What BBC finds in the choice among the record's rivals."""
+        return self._bbc[1]
+
+    def beside(self, name: str, predictions: Array, metric: Metric) -> tuple[float, Draws]:
+        """Other predictions' score on the estimate's rows, and draws with them as baseline."""
+        if _has_holdout_score(self.best):
+            counts, sample, target = self._holdout_bootstrap(self.best)
+            own = metric.sign * self.metric.score(target, self.best.held_out(self.metric), counts)
+            draws = Draws(self.metric, sample, own, {})
+        else:
+            counts, target, draws = 1.0 * (self._bootstrap[0] == 0), self._target, self._bbc[0]
+        losses = metric.sign * metric.score(target, predictions, counts)
+        return float(metric.score(target, predictions)), replace(draws, baselines={name: losses})
+
     def interval_of(self, predictions: Array, value: float) -> tuple[float, float]:
         """Around the value that other out-of-fold predictions are given."""
         losses = self._left_out(self._as_scored([predictions])[0])
@@ -170,11 +187,14 @@ class Estimator:
         own = self.record.as_scored(model, self.metric)
         return float(self.metric.score(target, levelled(model.name, own, self.metric, target)))
 
-    def _holdout_draws(self, chosen: ModelRecord, others: list[ModelRecord]) -> Draws:
+    def _holdout_bootstrap(self, chosen: ModelRecord) -> tuple[Array, Sample, Target]:
         metric, rows = self.metric, self.plan.holdout
         assert rows is not None and chosen.holdout is not None
         counts, sample = bootstrap(self.task, self.plan, metric, rows, chosen.holdout, self.seed)
-        target = self.task.assessed(rows, self.plan.development)
+        return counts, sample, self.task.assessed(rows, self.plan.development)
+
+    def _holdout_draws(self, chosen: ModelRecord, others: list[ModelRecord]) -> Draws:
+        metric, (counts, sample, target) = self.metric, self._holdout_bootstrap(chosen)
         losses = {
             model.name: metric.sign * metric.score(target, model.held_out(metric), counts)
             for model in (chosen, *others)

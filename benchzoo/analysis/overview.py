@@ -15,9 +15,13 @@ class Overview:
 
     def __init__(self, study: StudyAnalysis) -> None:
         chosen = list(study.chosen.values())
+        self.study, self.standings = study, study.standings
         self.records = [comparison.record for comparison in chosen]
         self.retain = chosen[0].retain
+        self.first_records = {n[0]: c.record for n, c in reversed(study.chosen.items())}
+        """By target."""
         self.metrics = {name[0]: c.record.metric for name, c in study.chosen.items()}
+        self.has_units = len(study.chosen) > len(self.metrics)
         self.targets = list(self.metrics)
         self.variables = study.variables
         self.choices = study.choices

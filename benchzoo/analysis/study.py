@@ -8,9 +8,12 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from benchzoo.analysis import across_units
+from benchzoo.analysis.choice import chosen_among
 from benchzoo.analysis.comparison import Analysis
 from benchzoo.analysis.performance import COLUMNS
-from benchzoo.record import IMPORTANCE_COLUMNS, RATIO_COLUMNS, Name
+from benchzoo.analysis.pooling import Standing, pooled_table, standings
+from benchzoo.record import IMPORTANCE_COLUMNS, RATIO_COLUMNS, Name, Record
 
 KEY = ["target", "unit", "feature_set"]
 One = TypeVar("One", bound=Analysis)
@@ -23,13 +26,12 @@ class StudyAnalysis(Generic[One]):
         """By (target, unit, feature set); a part that the study does not vary is ""."""
 
     def _chosen(self, names: list[Name]) -> Name | None:
-        """By the resampled score of each feature set's best model, so never by the holdout."""
+        made = {name: self.comparisons[name].record for name in names if name in self.comparisons}
+        return chosen_among(made) if made else None
 
-        def loss(name: Name) -> float:
-            record, best = self.comparisons[name].record, self.comparisons[name].best
-            return record.metric.signed_mean(record.model(best).scores)
-
-        return min((name for name in names if name in self.comparisons), key=loss, default=None)
+    @property
+    def _records(self) -> dict[Name, Record]:
+        return {name: comparison.record for name, comparison in self.comparisons.items()}
 
     @cached_property
     def chosen(self) -> dict[Name, One]:
@@ -63,6 +65,38 @@ class StudyAnalysis(Generic[One]):
     def choices(self) -> pd.DataFrame:
         """Each unit's chosen feature set and model, with its scores."""
         return pd.DataFrame(_choice(name, comparison) for name, comparison in self.chosen.items())
+
+    @cached_property
+    def pooled(self) -> pd.DataFrame | None:
+        """With `pooled=True`: each unit's own model and the shared ones, scored on the same rows.
+
+        `gain`, `low` and `high` are the personal model's gain over that row's.
+        """
+        records = {name: comparison.record for name, comparison in self.chosen.items()}
+        return pooled_table(records) if any(r.settings.pooled for r in records.values()) else None
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        """For each target, how the approaches of `pooled` compare over the units."""
+        metrics = {name[0]: comparison.record.metric for name, comparison in self.chosen.items()}
+        return [] if self.pooled is None else list(standings(self.pooled, metrics))
+
+    @cached_property
+    def unit_holdout_scores(self) -> pd.DataFrame:
+        """The scores that `holdout_summary` sums up."""
+        return across_units.holdout_scores(self._records)
+
+    @cached_property
+    def holdout_summary(self) -> pd.DataFrame | None:
+        """Each model and feature set's holdout scores across the units, by target and metric."""
+        scores = self.unit_holdout_scores
+        return across_units.holdout_summary(scores) if len(scores) else None
+
+    @cached_property
+    def feature_set_wins(self) -> pd.DataFrame | None:
+        """In how many units each feature set does best, overall and for each model."""
+        has_choice = len(self.chosen) < len(self)
+        return across_units.feature_set_wins(self._records) if has_choice else None
 
     @cached_property
     def importances(self) -> pd.DataFrame:
@@ -127,6 +161,7 @@ def _choice(name: Name, comparison: Analysis) -> dict[str, Any]:
         | {"holdout": best.holdout_score, "baseline_holdout": baseline.holdout_score}
         | {"estimate": value, "low": low, "high": high, "beats_baseline": comparison.beats_baseline}
         | {"against": against, "against_score": scores.get(against, np.nan)}
+        | {"method": estimate.method if estimate else ""}
     )
 
 

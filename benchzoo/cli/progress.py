@@ -48,7 +48,8 @@ class Display:
         remark(f"Read {task.source or 'the table'}: {task.reading}")
         self.show_notes(sorted(notes, key=lambda note: not note.urgent))
         if run.settings.is_study:
-            remark(f"A study of {len(problems):,} comparisons")
+            then = ", and then of models for all units together" * run.settings.pooled
+            remark(f"A study of {len(problems):,} comparisons{then}")
         else:
             what = f"{task.outcome.name!r} ({task.outcome.description})"
             plan = problems[0].plan

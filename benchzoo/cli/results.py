@@ -5,6 +5,7 @@ from benchzoo.analysis.performance import is_count
 from benchzoo.cli.terminal import print_table, say
 from benchzoo.common.notes import DOUBTS
 from benchzoo.common.text import counted, listed, number
+from benchzoo.record import NOT_POOLED
 from benchzoo.results.comparison import Comparison
 from benchzoo.results.study import Study
 from benchzoo.results.validation import Validation
@@ -112,6 +113,11 @@ def _print_study(study: Study) -> None:
         say(f"The positive class of {target!r} is {str(label)!r}.")
     for *name, reason in study.skipped.itertuples(index=False):
         say(f"Skipped {' / '.join(filter(None, name))}: {reason}")
+    for standing in study.standings:
+        say(standing.statement)
+    notes = (note for comparison in study for note in comparison.record.notes)
+    for message in dict.fromkeys(note.message for note in notes if note.code == NOT_POOLED):
+        say(message)
     if warning := statements.outdated(comparison.record for comparison in study):
         say(warning)
     say(f"{counted(len(study), 'comparison')} made, {len(study.skipped)} skipped.")

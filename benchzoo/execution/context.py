@@ -34,7 +34,7 @@ class Context:
         self._scoring = Definition(problem.metric)
         self._scoring.pickled(problem.metric, "the metric")  # Refused now, not at the first fit.
         data, software = data_digest(problem.task), (versions(), own_code_digest())
-        asked = problem.task.outcome.output_settings
+        asked = problem.task.outcome.output_settings, digest(problem.units)
         self._digest = digest(data, self._scoring.digest, problem.seed, *software, asked)
         self._splits: dict[SplitName, tuple[str, int]] = {}
 

@@ -8,6 +8,7 @@ from cachetools import LRUCache
 
 from benchzoo.common.arrays import Array
 from benchzoo.common.hashing import derive_seed
+from benchzoo.fitting.centring import Centring
 from benchzoo.fitting.problem import Problem
 from benchzoo.fitting.workflow import Fit, Training, Workflow
 from benchzoo.outcomes.target import Target, exposed
@@ -27,6 +28,8 @@ class Fold:
     training: Training
     X_new: Array
     assessed: Target
+    levels: Array | None = None
+    """For each assessed row, its unit's mean, where that was taken out of the target."""
 
 
 _folds: LRUCache = LRUCache(
@@ -63,11 +66,15 @@ class Fitter:
         workflow, problem = self.workflows[name], self.problem
         if (key := (self.id, split, workflow.recipe)) in _folds:
             return _folds[key]
-        rows = problem.plan.split(split)
-        own, target = problem.rows.take(rows.train), problem.task.target.take(rows.train)
+        rows, levels = problem.plan.split(split), None
+        rows_of, target_of = problem.rows.take, problem.task.target.take
+        if problem.units is not None:
+            centring = Centring(problem, problem.units, rows.train)
+            rows_of, target_of, levels = centring.rows, centring.target, centring.levels(rows.test)
+        own, target = rows_of(rows.train), target_of(rows.train)
         training = workflow.prepare(problem.schema, self.outcome, own, target)
         assessed = problem.task.assessed(rows.test, rows.train)
-        fold = Fold(training, training.recipe(problem.rows.take(rows.test)), assessed)
+        fold = Fold(training, training.recipe(rows_of(rows.test)), assessed, levels)
         if _folds.getsizeof(fold) <= _folds.maxsize:
             _folds[key] = fold
         return fold
@@ -88,6 +95,8 @@ class Fitter:
         predictions = exposed(
             workflow.predict_path(fold.training, *setting), fold.assessed.exposure
         )
+        if fold.levels is not None:
+            predictions = predictions + fold.levels[:, None]
         is_clipped = workflow.model.linear_probability and workflow.model.path
         if is_clipped and self.metric.ranks_only and (outcome := self.outcome.linear_probability()):
             unclipped = replace(fold.training, outcome=outcome)

@@ -23,6 +23,8 @@ class Problem:
     seed: int
     suspects: list[Suspect] = field(default_factory=list)
     """Stricter designs to try, with values for the plan's development rows."""
+    units: Array | None = None
+    """A code for each row, where each unit's training mean is to be taken out."""
 
     @cached_property
     def schema(self) -> Schema:

@@ -14,10 +14,15 @@ from benchzoo.common.text import counted, listed
 from benchzoo.errors import InputError
 from benchzoo.report import study_tables, words
 from benchzoo.report.command import arguments, command
+from benchzoo.report.figures import gaps
 from benchzoo.report.figures.chart import Chart
 from benchzoo.report.figures.study import model_charts, variable_charts
+from benchzoo.report.figures.units import feature_set_charts, holdout_charts, pooling_charts
 from benchzoo.report.methods import Methods
 from benchzoo.report.verdict import ABOUT_IMPORTANCE, Verdict, meaning
+
+MOST_TARGETS = 4
+"""That the verdict takes one by one."""
 
 
 class StudyPage:
@@ -33,7 +38,17 @@ class StudyPage:
         self.feature_sets = list(self.record.settings.feature_set)
 
     def sections(self) -> dict[str, list[Chart]]:
-        return {"models": [*model_charts(self.view)], "variables": [*variable_charts(self.view)]}
+        tasks = {
+            unit: each.record.task for (_, unit, _), each in reversed(self.study.chosen.items())
+        }
+        return {
+            "pooling": [*pooling_charts(self.view)],
+            "models": [*model_charts(self.view)],
+            "holdout": [*holdout_charts(self.view)],
+            "sets": [*feature_set_charts(self.view)],
+            "variables": [*variable_charts(self.view)],
+            "gaps": [*gaps.charts([*tasks.values()])],
+        }
 
     def summary(self) -> dict[str, Any]:
         title = f"Predicting {listed(self.view.targets, 3)}" + f", by {self.by}" * bool(self.by)
@@ -55,6 +70,10 @@ class StudyPage:
             "opening": shlex.join(["benchzoo", "report", "RUN", *which]),
             "models": study_tables.models(view),
             "feature_sets": study_tables.feature_sets(study),
+            "wins": study_tables.feature_set_wins(study),
+            "holdout": study_tables.holdout_summary(view),
+            "approaches": study_tables.approaches(view),
+            "pooled": study_tables.pooled(study),
             "skipped": study_tables.skipped(study),
             "unscored": study_tables.unscored(records),
             "columns": study_tables.table_columns(records),
@@ -87,6 +106,7 @@ class StudyPage:
             "In plain words": " ".join(
                 {r.metric_name: meaning(r, r.metric) for r in self.view.records}.values()
             ),
+            "Pooling": " ".join(each.statement for each in self.view.standings[:MOST_TARGETS]),
             "Baseline": self._baseline(len(beats)),
             "Models": self._models(),
             "Ranks": self._ranks(),
@@ -161,20 +181,40 @@ class StudyPage:
         return text
 
     def _feature_sets(self) -> str:
-        if len(self.feature_sets) < 2:
+        if self.study.feature_set_wins is None:
             return ""
-        counts = Counter(self.view.choices["feature_set"]).most_common()
-        is_held_out = all(r.estimate and r.estimate.method == "holdout" for r in self.view.records)
-        doubt = " An estimate made without a holdout does not allow for that choice."
-        return (
-            f"Chosen by resampled score: {listed([f'{name} ({n:,})' for name, n in counts])}. "
-            "The verdict and the figures count the chosen comparisons only."
-        ) + doubt * (not is_held_out)
+        choices = self.view.choices
+        is_baseline = choices["model"].isin(self.view.baselines)
+        counts = Counter(choices["feature_set"][~is_baseline]).most_common()
+        names = listed([f"{name} ({n:,})" for name, n in counts])
+        rest = counted(int(is_baseline.sum()), "comparison")
+        sentences = [f"Chosen by resampled score: {names}."] * bool(counts)
+        sentences += [f"In {rest}, no set does better than a baseline."] * bool(is_baseline.any())
+        sentences.append("The verdict counts the chosen comparisons only.")
+        if self._allows_for_sets:
+            sentences.append("Each estimate allows for that choice.")
+        elif any(r.estimate and r.estimate.method != "holdout" for r in self.view.records):
+            sentences.append("These estimates are older, and do not allow for it; compare again.")
+        return " ".join(sentences)
+
+    @property
+    def _allows_for_sets(self) -> bool:
+        """An earlier release's estimates do so only by a holdout."""
+        estimates = [record.estimate for record in self.view.records if record.estimate]
+        are_held_out = {estimate.method for estimate in estimates} == {"holdout"}
+        return are_held_out or any(estimate.feature_sets > 1 for estimate in estimates)
 
     def _variables(self) -> str:
-        top = top_variables(self.view.variables, TOP_PLACES)[:5]
-        names = listed([f"{name} ({n:,})" for name, n in top.items()])
-        return f"Most often among a comparison’s top {TOP_PLACES}: {names}." * bool(len(top))
+        variables, parts = self.view.variables, []
+        is_apart = self.view.has_units and 1 < len(self.view.targets) <= MOST_TARGETS
+        for target, own in (
+            variables.groupby("target", sort=False) if is_apart else [("", variables)]
+        ):
+            names = [f"{name} ({n:,})" for name, n in top_variables(own, TOP_PLACES)[:5].items()]
+            parts += [f"for {target}, " * is_apart + listed(names)] * bool(names)
+        return f"Most often among a comparison’s top {TOP_PLACES}: {'; '.join(parts)}." * bool(
+            parts
+        )
 
     def _design(self, units: int) -> str:
         rows = self.view.choices["n_rows"]
@@ -189,8 +229,16 @@ class StudyPage:
             "For each target and unit, we chose the feature set whose best model had the best "
             "resampled score. "
         )
+        choice += "The estimate allowed for that choice too. " * self._allows_for_sets
+        pooling = (
+            " The same models were also fitted to all units’ training rows together, as they were "
+            "and centred on each unit’s training means, and scored on each unit’s own assessment "
+            "rows. Personal, pooled and centred models were compared across units by Wilcoxon’s "
+            "signed-rank test, with Bonferroni’s adjustment."
+        )
         ranks = (
             "Across comparisons, models’ mean ranks were compared by Friedman’s and Nemenyi’s "
             f"tests (Demšar 2006). {self.view.fairness}"
         )
-        return (choice * (len(self.feature_sets) > 1) + ranks * bool(self.view.ranking)).strip()
+        text = choice * (len(self.feature_sets) > 1) + ranks * bool(self.view.ranking)
+        return (text.strip() + pooling * bool(self.view.standings)).strip()

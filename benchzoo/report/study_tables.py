@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from benchzoo.analysis import statements
+from benchzoo.analysis.across_units import SUMMARY_KEY, leading_metrics
 from benchzoo.analysis.overview import Overview
 from benchzoo.analysis.study import StudyAnalysis
-from benchzoo.record import Record
+from benchzoo.record import PERSONAL, Record
 from benchzoo.report import outcomes, words
 from benchzoo.report.palette import family_label
-from benchzoo.report.tables import MODEL, Column, Listing, aligned, count, filled
+from benchzoo.report.tables import MODEL, Column, Listing, Row, aligned, count, filled
 
 _KEY = [
     Column("target", "Target"),
@@ -40,6 +41,7 @@ def choices(view: Overview) -> Listing:
         Column("estimate", "Expected", _score, "The honest estimate"),
         Column("low", "Low", _score, "Of the 95% interval"),
         Column("high", "High", _score, "Of the 95% interval"),
+        Column("method", "Method", hint="What gave the estimate"),
         Column("against", "Against", hint="The baseline that is hardest to beat"),
         *(
             Column(
@@ -89,6 +91,68 @@ def feature_sets(study: StudyAnalysis) -> Listing:
             )
     columns = [*_KEY, Column("chosen", "Choice"), Column("model", "Best model")]
     columns += [Column("metric", "Metric"), Column("mean", "Resampled mean", words.figure)]
+    return filled(columns, rows)
+
+
+def feature_set_wins(study: StudyAnalysis) -> Listing:
+    if (wins := study.feature_set_wins) is None:
+        return Listing([])
+    rows = [
+        {"target": target, "model": model, "units": own["units"].iloc[0]}
+        | dict(zip("wins of " + own["feature_set"], own["wins"], strict=True))
+        for (target, model), own in wins.groupby(["target", "model"], sort=False)
+    ]
+    sets = [Column(f"wins of {name}", name, _wins) for name in wins["feature_set"].unique()]
+    return filled([_KEY[0], MODEL, *sets, Column("units", "Units", count)], rows)
+
+
+def _wins(value: float) -> str:
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+def holdout_summary(view: Overview) -> Listing:
+    """Of the leading metrics. A baseline is the same with every feature set, and is listed once."""
+    if (table := view.study.holdout_summary) is None or not view.has_units:
+        return Listing([])
+    is_baseline = table["model"].isin(view.baselines)
+    table = table.assign(feature_set=table["feature_set"].mask(is_baseline, ""))
+    table, rows = table.drop_duplicates(SUMMARY_KEY), list[Row]()
+    for target in view.targets:
+        for metric in leading_metrics(view.first_records[target]):
+            own = table[(table["target"] == target) & (table["metric"] == metric.name)]
+            rows += own.assign(metric=metric.label).to_dict("records")
+    columns = [_KEY[0], Column("metric", "Metric"), MODEL, _KEY[2]]
+    columns += [Column("n", "Units", count, "Those whose holdout defines the metric")]
+    headings = {"mean": "Mean", "sd": "SD", "median": "Median", "min": "Lowest", "max": "Highest"}
+    return filled([*columns, *(Column(*pair, _score) for pair in headings.items())], rows)
+
+
+def approaches(view: Overview) -> Listing:
+    rows, pooled = [], view.study.pooled
+    for standing in view.standings:
+        assert pooled is not None
+        for approach, rank in standing.mean_ranks.items():
+            own = pooled[(pooled["target"] == standing.target) & (pooled["approach"] == approach)]
+            row = {"target": standing.target, "approach": approach, "rank": rank}
+            row |= {"metric": view.metrics[standing.target].label, "score": own["score"].mean()}
+            if approach != PERSONAL:
+                row |= {key: own[key].iloc[0] for key in ("model", "feature_set")}
+                row |= {"better": sum(own["gain"] > 0), "clearly": sum(own["low"] > 0)}
+                row |= {"worse": sum(own["high"] < 0)}
+            rows.append(row | {"units": own["score"].count()})
+    columns = [_KEY[0], Column("approach", "Approach"), Column("model", "Model"), _KEY[2]]
+    columns += [Column("metric", "Metric"), Column("score", "Mean score", _score, "Over the units")]
+    columns += [aligned("rank", "Mean rank", 10), Column("units", "Units", count)]
+    columns += [Column("better", "Personal better", count, "Units in which it beats this model")]
+    columns += [Column("clearly", "Clearly", count), Column("worse", "Clearly worse", count)]
+    return filled(columns, rows)
+
+
+def pooled(study: StudyAnalysis) -> Listing:
+    rows = [] if study.pooled is None else study.pooled.to_dict("records")
+    columns = [*_KEY[:2], Column("approach", "Approach"), _KEY[2], Column("model", "Model")]
+    columns += [Column("score", "Score", _score), Column("gain", "Personal model’s gain", _score)]
+    columns += [Column(end, end.title(), _score, "Of the 95% interval") for end in ("low", "high")]
     return filled(columns, rows)
 
 

@@ -1,8 +1,10 @@
 """Many comparisons from one command: targets × units × feature sets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from benchzoo.analysis.study import KEY, StudyAnalysis
 from benchzoo.common.text import listed
@@ -11,6 +13,8 @@ from benchzoo.record import Name
 from benchzoo.results.comparison import Comparison
 from benchzoo.results.reportable import Reportable
 from benchzoo.storage.files import as_csv
+
+ALL = object()
 
 
 class Study(StudyAnalysis[Comparison], Reportable):
@@ -32,8 +36,17 @@ class Study(StudyAnalysis[Comparison], Reportable):
         self, target: Any = None, unit: Any = None, feature_set: Any = None
     ) -> Comparison:
         """One comparison in full. Without a feature set, the one chosen for that unit."""
+        names = self._named(target, unit, feature_set)
+        name = self._chosen(names) or names[0]
+        if isinstance(result := self._results[name], str):
+            raise InputError(f"that comparison was not made: {result}")
+        return result
+
+    def _named(self, target: Any, unit: Any, feature_set: Any) -> list[Name]:
         names = list(self._results)
         for position, wanted in enumerate((target, unit, feature_set)):
+            if wanted is ALL:
+                continue
             option = "--" + KEY[position].replace("_", "-")
             values = list(dict.fromkeys(name[position] for name in names))
             known = listed(values)
@@ -45,10 +58,40 @@ class Study(StudyAnalysis[Comparison], Reportable):
                 names = [name for name in names if name[position] == matches[0]]
             elif position < 2 and len(values) > 1:
                 raise InputError(f"this run is a study; choose with {option} from {known}")
-        name = self._chosen(names) or names[0]
-        if isinstance(result := self._results[name], str):
-            raise InputError(f"that comparison was not made: {result}")
-        return result
+        return names
+
+    def predict(
+        self,
+        data: Any = None,
+        model: str | None = None,
+        interval: float | None = None,
+        registry: Any = None,
+        keep: str | Sequence[str] | None = None,
+        explain: bool = False,
+        target: Any = None,
+        feature_set: Any = None,
+        **reading: Any,
+    ) -> pd.DataFrame:
+        """As `Comparison.predict`, with each row predicted by the chosen model of its unit."""
+        from benchzoo.prediction.reading import Request
+        from benchzoo.prediction.routing import routed_table
+
+        units = list(dict.fromkeys(name[1] for name in self._named(target, ALL, feature_set)))
+        if units == [""]:
+            one = self.comparison(target, None, feature_set)
+            return one.predict(data, model, interval, registry, keep, explain, **reading)
+        finals: dict[str, Any] = {}
+        for unit in units:
+            try:
+                finals[unit] = self.comparison(target, unit, feature_set).final_model(
+                    model, registry
+                )
+            except InputError as error:
+                finals[unit] = str(error)
+        if all(isinstance(final, str) for final in finals.values()):
+            raise InputError(finals[units[0]])
+        request = Request(data, [keep] if isinstance(keep, str) else keep or [], reading, "")
+        return routed_table(finals, request, interval, explain)
 
     def _data_files(self) -> dict[str, str]:
         tables = {
@@ -58,6 +101,8 @@ class Study(StudyAnalysis[Comparison], Reportable):
             "performance": self.performance,
             "ratios": self.ratios if len(self.ratios) else None,
             "reduction": self.reduction,
+            "pooled": self.pooled,
+            "holdout_summary": self.holdout_summary,
         }
         return {f"{name}.csv": as_csv(each) for name, each in tables.items() if each is not None}
 

@@ -44,6 +44,7 @@ def _changed_options(old: Settings, new: Settings) -> list[str]:
         "importance_samples": old.importance_samples == 0,
         "subgroups": set(old.subgroups) <= set(new.subgroups),
         "reduce": not old.reduce,
+        "pooled": not old.pooled,
         "budget": old.budget is not None,
         "fit_timeout": True,
     }

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from benchzoo.analysis.cut_offs import CutOffs
@@ -62,11 +63,11 @@ class Procedure:
             )
         self.contest = Contest(races, problem, settings)
 
-    def run(self, deadline: float = math.inf) -> Flow[Record]:
+    def run(self, deadline: float = math.inf, stages: Sequence[str] = (*STAGES,)) -> Flow[Record]:
         settings, races, began = self.settings, self.contest.races, time.monotonic()
         reserve = 0.05 * (self.problem.plan.holdout is not None)
         reserve = STAGES_SHARE if settings.estimate or settings.importance_samples != 0 else reserve
-        reserve += STAGES_SHARE * settings.reduce
+        reserve += STAGES_SHARE * (settings.reduce and "reduction" in stages)
         yield from self.contest.run(deadline * (1 - reserve) + began * reserve)
         if (record := self.so_far("the budget ended")) is None:
             if failure := races["baseline"].failure:
@@ -74,9 +75,9 @@ class Procedure:
             raise InputError("the --budget ended before any model finished; allow more time")
         raced = Raced(self.context, self.contest, retained_models(record, settings.retain))
         seconds = {"race": time.monotonic() - began}
-        for self.stage, stage in STAGES.items():
+        for self.stage in stages:
             began = time.monotonic()
-            if part := (yield from stage(record, raced, deadline)):
+            if part := (yield from STAGES[self.stage](record, raced, deadline)):
                 notes = [*record.notes, *part.pop("notes", [])]
                 record = replace(record, notes=notes, **part)
                 seconds[self.stage] = time.monotonic() - began

@@ -25,6 +25,9 @@ class Progress:
 
 
 def progress_of(run: Run) -> Progress | None:
+    if run.pooled_total:
+        done, total, left = run.pooled_done, run.pooled_total, _capped(run, None)
+        return Progress("all units together", done, total, "comparisons", left, [], "")
     if not run.current:
         return None
     if run.settings.is_study:

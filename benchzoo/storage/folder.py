@@ -25,7 +25,8 @@ STORE, REPORT = "run.sqlite", "report.html"
 OWN_NAMES = (
     *(REPORT, "figures", "leaderboard.csv", "resamples.csv", "importances.csv"),
     *("coefficients.csv", "holdout.csv", "summary.json", "study.csv", "choices.csv"),
-    *("performance.csv", "populations.csv", "reduction.csv", "ratios.csv"),
+    *("performance.csv", "populations.csv", "reduction.csv", "ratios.csv", "horizons.csv"),
+    *("pooled.csv", "holdout_summary.csv"),
 )
 Fingerprints = Mapping[str, list[str]]
 
@@ -208,13 +209,14 @@ class RunFolder:
 
 def output_names(settings: Settings, has_holdout: bool) -> list[str]:
     """Those of `OWN_NAMES` that such a run may write."""
-    absent = ["study.csv", "choices.csv", *["holdout.csv"] * (not has_holdout)]
+    absent = ["study.csv", "choices.csv", "holdout_summary.csv"]
     if settings.is_study:
-        tables = "leaderboard", "resamples", "coefficients", "holdout", "populations"
+        tables = "leaderboard", "resamples", "coefficients", "holdout", "populations", "horizons"
         absent = ["summary.json", *(f"{name}.csv" for name in tables)]
-    absent += [REPORT, "figures"] * (not settings.report) + ["reduction.csv"] * (
-        not settings.reduce
-    )
+    absent += ["holdout.csv", "holdout_summary.csv"] * (not has_holdout)
+    absent += [REPORT, "figures"] * (not settings.report)
+    asked = {"reduction": settings.reduce, "horizons": settings.horizon, "pooled": settings.pooled}
+    absent += [f"{name}.csv" for name, is_asked in asked.items() if not is_asked]
     return [name for name in OWN_NAMES if name not in absent]
 
 

@@ -13,8 +13,12 @@ from benchzoo.io.table import Format
 from benchzoo.outcomes.kinds import KINDS
 from benchzoo.outcomes.target import Target
 from benchzoo.resampling.plan import Resampling, Split
-from benchzoo.task.history import History, Timeline
+from benchzoo.task.gaps import Gaps
+from benchzoo.task.history import History
+from benchzoo.task.schedule import Schedule
 from benchzoo.task.task import Task
+from benchzoo.task.time_parts import TimeParts
+from benchzoo.task.timeline import Timeline
 
 
 class Part:
@@ -59,8 +63,18 @@ TASK = Part(
         "kind name classes priors aim weights exposure unit event statuses horizons grid",
     ),
     target=Part(Target, "values weights exposure events censoring"),
-    timeline=Part(Timeline, "times label_times series recent is_date"),
-    history=Part(History, "time panel lead lags own_past tail series_names"),
+    timeline=Part(
+        Timeline,
+        "times label_times series recent is_date seasonal phases steps spread progress past",
+    ),
+    history=Part(
+        History,
+        "time panel lead lags own_past tail series_names target horizon derived stride "
+        "max_gap is_gap_given",
+        schedule=Part(Schedule, "is_date step months slots period season"),
+        parts=Part(TimeParts, "first second lowest width"),
+        gaps=Part(Gaps, "waits is_break pairs left_out"),
+    ),
     notes=NOTE,
     formats=ByName(FORMAT),
 )
@@ -74,7 +88,7 @@ MODEL = Part(
 GAIN = Part(record.Gain, "baseline value low high")
 ESTIMATE = Part(
     record.Estimate,
-    "value low high method beats_baseline uncorrected baselines untested optimism",
+    "value low high method beats_baseline uncorrected baselines untested optimism feature_sets",
     gain=GAIN,
 )
 RECORD = Part(
@@ -92,6 +106,7 @@ RECORD = Part(
     estimate=ESTIMATE,
     ensemble_estimate=Part(record.EnsembleEstimate, "value low high is_better", gain=GAIN),
     stricter=Part(record.Stricter, "column design", estimate=ESTIMATE),
+    shared=Part(record.Shared, "approach feature_set model score", gain=GAIN),
     reduction=Part(record.Reduction, "sizes kept variables optimism", model=MODEL),
     explanations=Part(
         record.Explanations, "importances coefficients penalty_path dependence ratios"

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import benchzoo
 from support import linear_table
@@ -98,3 +99,41 @@ def test_biscwit_recovers_each_persons_own_items(compare):
     assert (
         np.mean([row.variable in truth[row.unit] for row in top.itertuples()]) > 0.45
     )  # Chance: 0.075.
+
+
+def test_on_noise_the_choice_of_a_feature_set_does_not_flatter_the_estimate(compare):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.normal(size=(480, 8))).add_prefix("x")
+    frame = frame.assign(y=rng.normal(size=480), person=np.arange(480) // 40)
+    options = {"by": "person", "models": "ols", "estimate": True, "folds": 5}
+    study = compare(frame, feature_set={f"x{n}": f"x{n}" for n in range(8)}, **options)
+    estimates = [comparison.estimate for comparison in study.chosen.values()]
+    raw = np.mean([1 - e.uncorrected / e.baselines["baseline"] for e in estimates])
+    honest = np.mean([1 - e.value / e.baselines["baseline"] for e in estimates])
+    assert raw > 0.01 and honest < 0
+    assert {e.feature_sets for e in estimates} == {8} and not study.choices["beats_baseline"].any()
+    assert set(study.choices["method"]) <= {"bbc", "nested"}
+    assert study.choices["estimate"].tolist() == [e.value for e in estimates]
+
+
+def test_holdout_scores_are_summed_up_across_units_and_the_winning_sets_counted(compare):
+    frame = people(4, 80)
+    frame["y"] = (frame["y"] > frame["y"].median()).astype(int)
+    sets = {"signal": "x0,x1,x2", "noise": "x3", "same": "x0,x1,x2"}
+    study = compare(frame, by="person", feature_set=sets, models="ridge", holdout=0.3)
+    own = [c.holdout for name, c in study.comparisons.items() if name[2] == "signal"]
+    scorers = {
+        "accuracy": lambda y, p: np.mean((p >= 0.5) == y),
+        "roc_auc": roc_auc_score,
+        "correlation": lambda y, p: np.corrcoef(y, p)[0, 1],
+    }
+    summary = study.holdout_summary.set_index(["model", "feature_set", "metric"])
+    for name, score in scorers.items():
+        scores = pd.Series([score(table["observed"], table["ridge"]) for table in own])
+        found = summary.loc[("ridge", "signal", name), ["n", "mean", "sd", "median", "min", "max"]]
+        expected = scores.agg(["count", "mean", "std", "median", "min", "max"])
+        np.testing.assert_allclose(found.to_numpy(float), expected)
+    wins = study.feature_set_wins.set_index(["model", "feature_set"])["wins"]
+    assert wins["(best)"].to_dict() == {"signal": 2, "noise": 0, "same": 2, "(none)": 0}
+    assert wins["ridge"].to_dict() == {"signal": 2, "noise": 0, "same": 2}
+    assert "holdout_summary.csv" in study.files(with_report=False)
