@@ -160,10 +160,12 @@ class StudyPage:
         if not (ranking := self.view.ranking):
             return ""
         ranks, p = ranking.mean_ranks, words.p_value(ranking.p)
-        ahead = ranking.ahead_of(self.view.baselines)
+        ahead, baselines = ranking.ahead_of(self.view.baselines), "the ranked baselines"
+        if set(self.view.baselines) <= set(ranks.index):
+            baselines = statements.baselines(len(self.view.baselines))
         text = (
             f"{listed(ahead, 6) or 'No model'} rank{'s' * (len(ahead) < 2)} clearly ahead of "
-            f"{statements.baselines(len(self.view.baselines))}. The best mean rank of "
+            f"{baselines}. The best mean rank of "
             f"{len(ranks)} models is {ranks.iloc[0]:.2f}, for "
             f"{listed([*ranks.index[ranks == ranks.iloc[0]]], 4)}. {self.view.fairness}"
         )
