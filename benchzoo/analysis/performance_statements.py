@@ -136,7 +136,7 @@ def validation_headline(validation: ValidationAnalysis) -> str:
         else f"the {name} {validation.entry.name}"
     )
     rows, doubt = (
-        counted(len(validation.new.predictions), "new row"),
+        counted(len(validation.new.predictions), f"new {validation.new.task.row_noun}"),
         caveat(validation.notes).replace("held-out", "new"),
     )
     if validation.beats_baseline is None:

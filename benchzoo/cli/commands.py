@@ -78,10 +78,13 @@ def report(run: str, retain: str | None, registry: str | None, **which: str | No
     return 0
 
 
-def _chosen(run: str, registry: str | None, options: dict[str, Any]) -> Comparison:
+def _which(options: dict[str, Any]) -> dict[str, str | None]:
     """It takes the options that choose within a study."""
-    which = {name: options.pop(name) for name in ("target", "unit", "feature_set")}
-    return _one(api.load(run, registry), which)
+    return {name: options.pop(name) for name in ("target", "unit", "feature_set")}
+
+
+def _chosen(run: str, registry: str | None, options: dict[str, Any]) -> Comparison:
+    return _one(api.load(run, registry), _which(options))
 
 
 def _require_csv(out: str, subject: str) -> None:
@@ -90,17 +93,21 @@ def _require_csv(out: str, subject: str) -> None:
 
 
 def predict(
-    run: str, data: str, out: str, model: str | None, registry: str | None, **options: Any
+    run: str, data: str | None, out: str, model: str | None, registry: str | None, **options: Any
 ) -> int:
-    comparison = _chosen(run, registry, options)
+    result = api.load(run, registry)
+    if isinstance(result, Comparison) or options["unit"] is not None:
+        result = _one(result, _which(options))
+    options.pop("unit", None)
     _require_csv(out, "predictions are")
     check_output(out, "predictions", input_files(data, registry))
-    predictions = comparison.predict(data, model, **options)
+    predictions = result.predict(data, model, **options)
     for message in predictions.attrs["notes"]:
         remark(f"Note: {message}")
     write_output(out, "predictions", as_csv(predictions))
     made = counted(predictions["prediction"].count(), "prediction")
-    remark(f"Wrote {made} of {model or comparison.best} to {out}.")
+    name = model or (result.best if isinstance(result, Comparison) else "the chosen models")
+    remark(f"Wrote {made} of {name} to {out}.")
     return 0
 
 

@@ -46,7 +46,7 @@ def bounds(
 ) -> tuple[Array, Array]:
     """The low and high ends of each new row's interval."""
     task, plan, predicted = final.record.task, final.record.plan, final.entry.predictions[:, 0]
-    widths = np.full(len(new), _optimism(final.record))
+    widths = np.full(len(forecast.outputs), _optimism(final.record))
     tested, own = plan.tested_rows(len(final.entry.scores)), task.target.values[~task.is_test]
     y, support = task.target.values[tested], Support.of(own, plan.is_rolling and has_trend(own))
     if task.history and task.history.horizon:

@@ -52,7 +52,9 @@ def read_new(record: Record, request: Request, schema: Schema) -> Table:
             repr(n) for n in schema.kinds if n not in frame and n not in schema.optional
         ]:
             raise InputError(f"the new table lacks the column {listed(lacking)}")
-        return replace(request.table, frame=frame[[name for name in schema.kinds if name in frame]])
+        unread = {name: own for name, own in request.table.unread.items() if name in schema.kinds}
+        frame = frame[[name for name in schema.kinds if name in frame]]
+        return replace(request.table, frame=frame, unread=unread)
     if request.data is None:
         if not (record.task.history and record.task.history.horizon):
             raise InputError("name the table to predict; only a run with --horizon needs none")

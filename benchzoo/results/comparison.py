@@ -139,7 +139,8 @@ class Comparison(Analysis, Reportable):
             raise InputError(f"{entry.name} has no result in this run: {entry.reason}")
         return entry
 
-    def _final(self, model: str | None, registry: Any) -> "FinalModel":
+    def final_model(self, model: str | None, registry: Any) -> "FinalModel":
+        """What `fit`, `predict` and the like start from."""
         from benchzoo.prediction.refitting import FinalModel
 
         record, entry = self.record, self._entry(model)
@@ -159,11 +160,11 @@ class Comparison(Analysis, Reportable):
         """The unfitted pipeline with a model's chosen settings, and that resample's seed."""
         order = np.argsort(self.record.plan.numbers)
         split = ("all",) if resample is None else ("resample", int(order[resample]))
-        return self._final(model, registry).unfitted(split)
+        return self.final_model(model, registry).unfitted(split)
 
     def fit(self, model: str | None = None, registry: Any = None) -> "Pipeline":
         """The best model, a named one or "ensemble", refitted on all rows of the raw table."""
-        return self._final(model, registry).fitted()
+        return self.final_model(model, registry).fitted()
 
     def predict(
         self,
@@ -184,7 +185,7 @@ class Comparison(Analysis, Reportable):
         from benchzoo.prediction.table import prediction_table
 
         request = self._request(data, keep, reading)
-        return prediction_table(self._final(model, registry), request, interval, explain)
+        return prediction_table(self.final_model(model, registry), request, interval, explain)
 
     def validate(
         self,
@@ -202,7 +203,7 @@ class Comparison(Analysis, Reportable):
         """
         from benchzoo.prediction.validation import new_rows
 
-        final = self._final(model, registry)
+        final = self.final_model(model, registry)
         if out is not None:
             check_folder(out, "validation", Validation.FILES, input_files(data))
         new = new_rows(final, self._request(data, keep, reading), _as_list(subgroups))
@@ -215,7 +216,7 @@ class Comparison(Analysis, Reportable):
         """The content of equation.csv, for a model with a closed form. See docs/predicting.md."""
         from benchzoo.prediction.equation import equation_of
 
-        if (table := equation_of(final := self._final(model, registry))) is None:
+        if (table := equation_of(final := self.final_model(model, registry))) is None:
             linear = {*self.coefficients["model"]}
             likely = [name for name in self.leaderboard["model"] if name in linear]
             hint = f"; of this run's, try --model {listed(likely[:3]).replace(' and ', ' or ')}"

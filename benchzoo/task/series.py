@@ -162,6 +162,10 @@ class Series:
         own = (waits > 0) & (np.diff(self.codes[order]) == 0)
         gaps = Gaps(waits[own], breaks[own], int(possible), int(possible - kept))
         self.history = replace(history, gaps=gaps)
+        if gaps.left_out and not kept and self.looks_ahead:
+            raise InputError(
+                f"every pair of rows spans more than {history.gap_words}; raise --max-gap"
+            )
         if gaps.left_out:
             fate = "left out" if self.looks_ahead else "given no lags"
             message = (

@@ -52,6 +52,10 @@ class Task:
         """`n_rows`, unless each row of the table is in several of the Task's."""
         return len(self.history.tail) if self.history and self.history.horizon else self.n_rows
 
+    @property
+    def row_noun(self) -> str:
+        return "forecast" if self.history and self.history.horizon else "row"
+
     def take(self, rows: Array) -> "Task":
         return replace(
             self,

@@ -26,7 +26,8 @@ def sales(compare):
 def test_unknown_lags_are_forecast_and_intervals_widen(sales):
     future = pd.DataFrame({"when": DAYS[100:105], "y": np.nan})
     found = sales.predict(future, "ols", 0.9)
-    assert list(found) == ["prediction", "low", "high", "step"]
+    assert list(found) == ["prediction", "low", "high", "time", "step"]
+    assert found["time"].tolist() == list(DAYS[100:105])
     assert found["step"].tolist() == [1, 2, 3, 4, 5]
     np.testing.assert_allclose(found["prediction"], np.arange(200, 205), atol=1.5)
     assert (np.diff(found["high"] - found["low"]) > 0).all()
@@ -115,7 +116,7 @@ def test_a_forecast_equals_feeding_the_predictions_back_by_hand(compare, lead, l
         features = known.join(result.record.task.history.lagged(known))
         filled.loc[filled["t"] == t, "y"] = model[-1].feature_output(features[-3:])
     by_hand = result.predict(filled[180:], "ols")
-    assert list(by_hand) == ["prediction"]
+    assert list(by_hand) == ["prediction", *["time", "step"] * bool(lead)]
     np.testing.assert_allclose(found["prediction"], by_hand["prediction"])
     alone = result.predict(future[future["who"] == "b"], "ols", 0.9)
     np.testing.assert_allclose(alone.astype(float), found[future["who"] == "b"].astype(float))

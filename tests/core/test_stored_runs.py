@@ -15,7 +15,7 @@ import benchzoo
 from benchzoo.analysis.estimate import Estimator
 from benchzoo.cli import main
 from benchzoo.cli.arguments import parser
-from benchzoo.outcomes.outcome import Outcome
+from benchzoo.outcomes.kinds import KINDS
 from benchzoo.storage import schema
 from benchzoo.storage.store import FORMAT
 from support import linear_table, table
@@ -105,7 +105,7 @@ def test_the_schema_lists_every_field():
         if is_dataclass(part.build):
             assert stored == {field.name for field in fields(part.build)}
         else:
-            assert stored == {"kind", *(field.name for field in fields(Outcome))}
+            assert stored == {"kind", *(own.name for kind in KINDS.values() for own in fields(kind))}
 
 
 def test_a_stored_record_is_all_that_the_analysis_needs(compare, tmp_path):

@@ -17,9 +17,9 @@ from benchzoo_models.estimators.solvers.cholesky import kernel
 from benchzoo_models.estimators.solvers.likelihoods import Gaussian, Likelihood
 from benchzoo_models.estimators.solvers.quadratic import Quadratic, violation
 
-_TOLERANCE = 1e-9
+TOLERANCE = 1e-9
 _MAX_STEPS = 300
-_FEW = 48
+FEW = 48
 """Up to this many coefficients, a whole Hessian costs less than choosing a part of it."""
 _MANY = 300
 """Beyond this many coefficients of a multinomial, the Hessian is most of the work."""
@@ -69,7 +69,7 @@ class _GramSolver(Solver):
 
     def _solve(self, coef: Array, l1: Array, l2: Array) -> Array:
         pull = self.null_pull[0] - self._quadratic.hessian @ coef
-        if not self._quadratic.minimise(pull, coef, l1, l2, 0.1 * _TOLERANCE):
+        if not self._quadratic.minimise(pull, coef, l1, l2, 0.1 * TOLERANCE):
             warnings.warn("coordinate descent did not converge", ConvergenceWarning, stacklevel=2)
         return coef
 
@@ -101,17 +101,17 @@ class NewtonSolver(Solver):
         for _ in range(_MAX_STEPS):
             point = self._point
             error, outside = _errors(point.pull, point.coef, l1, l2, self._working, errors)
-            if error <= _TOLERANCE:
+            if error <= TOLERANCE:
                 break
             # The dearer a new Hessian is, the slower the progress that is put up with.
             size = len(self._working)
-            progress = 0.02 if size <= _FEW else 0.3 if size <= 3 * _MANY else 0.7
+            progress = 0.02 if size <= FEW else 0.3 if size <= 3 * _MANY else 0.7
             if outside > 0.1 * error or error > progress * previous:
                 self._working = _working_set(point.coef, l1, errors)
                 hessians += size > _MANY
                 self._may_thin &= hessians <= _MOST_THINNED
                 self._quadratic = Quadratic(self._hessian())
-            self._step(l1, l2, max(1e-3 * error, 0.1 * _TOLERANCE))
+            self._step(l1, l2, max(1e-3 * error, 0.1 * TOLERANCE))
             previous = error
         else:
             message = f"the gradient is still {error:.1g} after {_MAX_STEPS} Newton steps"
@@ -189,11 +189,11 @@ def _pairwise_hessian(solver: Solver, shares: Array, variables: Array, edges: Ar
 
 def _working_set(coef: Array, l1: Array, errors: Array) -> Array:
     """The coefficients in use, and at most as many again of those that are about to be."""
-    if len(coef) <= _FEW:
+    if len(coef) <= FEW:
         return np.arange(len(coef))
     chosen = (coef != 0) | (l1 == 0)
     near = np.flatnonzero(~chosen & (errors > -0.2 * l1))
-    chosen[near[np.argsort(-errors[near], kind="stable")[: max(chosen.sum(), _FEW)]]] = True
+    chosen[near[np.argsort(-errors[near], kind="stable")[: max(chosen.sum(), FEW)]]] = True
     return np.flatnonzero(chosen)
 
 

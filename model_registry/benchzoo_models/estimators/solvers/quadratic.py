@@ -36,7 +36,7 @@ class Quadratic:
         if l2.tobytes() != self._factored_l2:
             self._start_factor(coef, l2)
         state = self._factor, self._members, self._size
-        self._size, converged = _minimise(self.hessian, pull, coef, l1, l2, tolerance, *state)
+        self._size, converged = descend(self.hessian, pull, coef, l1, l2, tolerance, *state)
         return converged
 
     def _start_factor(self, coef: Array, l2: Array) -> None:
@@ -60,7 +60,7 @@ def violation(pull: float, coef: float, l1: float, l2: float) -> float:
 
 
 @kernel
-def _minimise(
+def descend(
     hessian: Array,
     pull: Array,
     coef: Array,

@@ -11,8 +11,8 @@ import numpy as np
 
 from benchzoo_models.estimators.base import Array
 from benchzoo_models.estimators.solvers.cholesky import kernel
-from benchzoo_models.estimators.solvers.penalised import _FEW, _TOLERANCE, NewtonSolver
-from benchzoo_models.estimators.solvers.quadratic import Quadratic, _minimise, violation
+from benchzoo_models.estimators.solvers.penalised import FEW, TOLERANCE, NewtonSolver
+from benchzoo_models.estimators.solvers.quadratic import Quadratic, descend, violation
 
 _FEWEST_PENALTIES = 5
 _MOST_SCORES = 10**7
@@ -41,7 +41,7 @@ class PathSolver(NewtonSolver):
         l2 = np.outer(penalties * (1 - l1_ratio), self._penalised)
         path, unsolved = self.null.repeat(len(penalties), axis=0), np.arange(len(penalties))
         size, rows = self.design.shape
-        narrow = size <= min(_FEW, rows / _ROWS_PER_COLUMN)
+        narrow = size <= min(FEW, rows / _ROWS_PER_COLUMN)
         if narrow and _FEWEST_PENALTIES <= len(path) <= _MOST_SCORES / rows:
             with np.errstate(all="ignore"):
                 unsolved = self._together(path, l1, l2)
@@ -88,20 +88,20 @@ def _advance(
     """Step the `moving` rows of `path`, given their pulls. Returns those not yet at a minimum."""
     size, count, left = path.shape[1], 0, np.empty(len(moving), np.int64)
     factor, members = np.empty((size, size)), np.empty(size, np.int64)
-    none: Any = np.int64(0)  # A literal 0 would compile `_minimise` a second time.
+    none: Any = np.int64(0)  # A literal 0 would compile `descend` a second time.
     for place in range(len(moving)):
         k, pull = moving[place], pulls[place]
         coef, error, finite = path[k], 0.0, True
         for j in range(size):
             error = max(error, violation(pull[j], coef[j], l1[k, j], l2[k, j]))
             finite &= abs(pull[j]) + abs(coef[j]) < np.inf
-        if finite and error <= _TOLERANCE:
+        if finite and error <= TOLERANCE:
             continue
         left[count], count = k, count + 1
         if finite and error < _ASTRAY:
             _learn(hessians[k], coef, before[k], pull, pulled[k])
-            tolerance = max(1e-3 * error, 0.1 * _TOLERANCE)
-            _minimise(hessians[k], pull, coef, l1[k], l2[k], tolerance, factor, members, none)
+            tolerance = max(1e-3 * error, 0.1 * TOLERANCE)
+            descend(hessians[k], pull, coef, l1[k], l2[k], tolerance, factor, members, none)
     return left[:count]
 
 
