@@ -29,6 +29,7 @@ def _shape(curve: pd.DataFrame) -> str:
     if (travel := np.abs(np.diff(y)).sum()) <= 1e-10 * np.abs(y).max():
         return ""
     if any(levels):
+        levels = [level.removesuffix("T00:00:00") for level in levels]
         return f"highest for {levels[y.argmax()]}, lowest for {levels[y.argmin()]}"
     if abs(y[-1] - y[0]) >= ONE_WAY * travel:
         return RISES if y[-1] > y[0] else FALLS

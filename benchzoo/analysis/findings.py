@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from benchzoo.analysis.importance import leading_variables
+from benchzoo.analysis.importance import leading_variables, shares
 from benchzoo.analysis.leaderboard import ranked
 from benchzoo.record import ModelRecord, Record
 
 READABLE_FAMILIES = ("baseline", "linear", "discriminant", "mars")
 """Simplest first. The other families have no order that could be defended."""
+NEGLIGIBLE = 0.02
+"""As a share of the leading variable's importance."""
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,14 @@ def findings(
 
 
 def relevant_leaders(importances: pd.DataFrame, retained: list[str]) -> list[str]:
-    """The leading variables that are relevant in some retained model."""
+    """The leading variables that are relevant in some retained model, but for negligible ones."""
     own = importances[importances["model"].isin(retained)]
     relevant = set(own["variable"][own["relevant"].astype(bool)])
-    return [name for name in leading_variables(own, retained) if name in relevant]
+    found, means = (
+        [n for n in leading_variables(own, retained) if n in relevant],
+        shares(own).mean(),
+    )
+    return [name for name in found if means[name] >= NEGLIGIBLE * means[found[0]]]
 
 
 def leading_models(record: Record, count: int = 3) -> list[ModelRecord]:

@@ -35,7 +35,7 @@ SMOOTHING = Model(
     reference="Harvey (1989). Forecasting, Structural Time Series Models and the Kalman Filter. "
     "Cambridge University Press.",
 )
-"""No baseline, but a contestant of every --horizon run: the smoothed forecast as it is."""
+"""No baseline, but a contestant of a default --horizon run: the smoothed forecast as it is."""
 OWN_MODELS = BASELINES | {SMOOTHING.name: SMOOTHING}
 
 
