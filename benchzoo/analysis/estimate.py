@@ -145,7 +145,7 @@ class Estimator:
             value = float(np.clip(self.pooled(mix) + metric.sign * optimism, *metric.bounds))
             own, chosen = self._left_out(self._own(mix)), {self.best.name: self._bbc[0].chosen}
             draws = left_out_draws(self.task, metric, self._bootstrap[1], own, chosen)
-        gain = draws.gain(value, {self.best.name: best.value})
+        gain = draws.gain(value, {self.best.name: best.baselines.get(self.best.name, best.value)})
         is_better = bool(best.beats_baseline and gain.low > 0)
         return EnsembleEstimate(value, *draws.interval(value), gain, is_better)
 

@@ -121,10 +121,12 @@ def reduction(result: Analysis) -> str:
         if metric.name in own.index
         else ""
     )
+    history = result.record.task.history
+    past = " The target’s own past is always kept." * bool(history and history.own_past)
     return (
         f"With {count:,} of the {total:,} variables, {found.model.name} is within one standard "
-        f"error of its best: {listed(found.variables, 12)}.{score} To use it, pass --model "
-        f"{REDUCED}."
+        f"error of its best: {listed(found.variables, 12)}.{past}{score} To use it, pass "
+        f"--model {REDUCED}."
     )
 
 

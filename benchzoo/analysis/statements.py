@@ -87,6 +87,8 @@ def ensemble(record: Record) -> str:
     )
     if found.is_better:
         return f"{text}, so it is the better choice for prediction: use --model ensemble."
+    if gain.low > 0:
+        return f"{text}, which may be luck, as no single model is shown to beat every baseline."
     return f"{text}; the data do not show it to be the better choice."
 
 

@@ -152,7 +152,6 @@ def _choice(name: Name, comparison: Analysis) -> dict[str, Any]:
     best, baseline = record.model(comparison.best), record.model("baseline")
     scores = estimate.baselines if estimate else {}
     against = min(scores, key=lambda other: metric.sign * scores[other], default="")
-    against = estimate.gain.baseline if estimate and estimate.gain else against
     value, low, high = (estimate.value, estimate.low, estimate.high) if estimate else [np.nan] * 3
     return (
         dict(zip(KEY, name, strict=True))

@@ -45,7 +45,7 @@ class Sufficiency:
 
 def sufficiency(record: Record, scores: Mapping[str, float]) -> Sufficiency:
     """`scores` are the chosen model's, if they can be trusted."""
-    task, development = record.task, record.plan.development
+    task, development = record.task, _one_for_each_outcome(record)
     schema, target = Schema.of(task.features), task.target.take(development)
     rows = Rows(schema.matrix(task.features)[development])
     preparation = Preparation("scaled", schema, task.outcome, rows, target)
@@ -64,7 +64,7 @@ def sufficiency(record: Record, scores: Mapping[str, float]) -> Sufficiency:
         if not alone and X.size * X.shape[1] * len(contrasts) <= MOST_WORK:
             together = any(_diverges(X, contrast) for contrast in contrasts)
     return Sufficiency(
-        len(development) if task.table_rows == task.n_rows else _outcomes(record),
+        len(development),
         task.outcome.rarest(target),
         parameters,
         *task.outcome.minimum_rows(target, parameters, scores),
@@ -73,11 +73,13 @@ def sufficiency(record: Record, scores: Mapping[str, float]) -> Sufficiency:
     )
 
 
-def _outcomes(record: Record) -> int:
-    """With a horizon, many rows share one."""
-    assert record.task.timeline
-    own = record.task.timeline.take(record.plan.development)
-    return len(np.unique(np.c_[own.series, own.label_times], axis=0))
+def _one_for_each_outcome(record: Record) -> Array:
+    """Of the development rows. With a horizon, many share an outcome."""
+    rows, timeline = record.plan.development, record.task.timeline
+    if timeline is None or timeline.steps is None:
+        return rows
+    outcomes = np.c_[timeline.series[rows], timeline.label_times[rows]]
+    return rows[np.unique(outcomes, axis=0, return_index=True)[1]]
 
 
 def _has_pure_level(dummies: Array, is_class: Array) -> bool:

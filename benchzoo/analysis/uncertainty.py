@@ -30,10 +30,12 @@ class Sample:
     """See `Outcome.minority`."""
     rare_rows: str = Outcome.rare_rows
     weights: Array | None = None
+    varies: bool = True
 
     @classmethod
     def of(cls, outcome: Outcome, target: Target, units: Array, noun: str) -> "Sample":
-        return cls(units, noun, outcome.minority(target), outcome.rare_rows, target.weights)
+        own = outcome.minority(target), outcome.rare_rows, target.weights
+        return cls(units, noun, *own, bool(np.ptp(target.values)))
 
     @property
     def events(self) -> float:
@@ -49,7 +51,7 @@ class Sample:
                 f"too few {self.noun} {self.rare_rows} to test "
                 f"({self.events}, and {FEWEST_UNITS} are needed)"
             )
-        return ""
+        return "" if self.varies else "no two different outcomes to test on"
 
     @property
     def quantile(self) -> float:

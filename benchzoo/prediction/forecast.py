@@ -60,6 +60,7 @@ class Forecaster:
         target = self.outcome.name
         observed = self.outcome.encode(both[target]) if history.own_past else np.zeros(len(both))
         ahead = self._times_ahead(both[history.time], rows_at(times, stretches, history.lead))
+        has_rows &= ~self._crosses_break(both[history.time], ahead)
         features = features.assign(**history.seasonal(both, observed, back[0], clock(ahead)))
         steps = _steps(np.isnan(observed), stretches, history.lead)
         recursion = _Recursion(features, history, self.outcome, back, observed, output)
@@ -71,6 +72,11 @@ class Forecaster:
         first_step = max(history.lead, 1)
         ahead = ahead.iloc[own].reset_index(drop=True)
         return Forecast(outputs[own], steps[own], ~complete[own], lag_rows, used, first_step, ahead)
+
+    def _crosses_break(self, column: pd.Series, ahead: pd.Series) -> Array:
+        """Whether the time forecast lies beyond a wait that no pair of training spanned."""
+        now, later = (self.history.gap_clock(times) for times in (column, ahead))
+        return later - now > self.history.max_gap * max(self.history.lead, 1) * (1 + 1e-9)
 
     def _times_ahead(self, column: pd.Series, later: Array) -> pd.Series:
         """That of the later row, where the table has one, and otherwise the schedule's."""

@@ -17,6 +17,7 @@ NEIGHBOURS, NEIGHBOUR_SHARE = 250, 0.15
 RATING_POINTS = 11
 ANCHORS = np.linspace(0, 1, 21)
 """The ranks of the predictions at which quantiles are taken."""
+FEWEST_TO_SHAPE = 30
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def _log_size(scores: Array, sizes: Array, n: int) -> Line:
     """The mean of `sizes` by gamma regression, with as many knots as the BIC allows."""
     sizes = np.maximum(sizes, 1e-3 * sizes.mean() or 1e-300)
     dispersion, fits = None, []
-    for count in (5, 3, 2, 1):
+    # A few errors, of which some are near 0, would make the sizes differ without bound.
+    for count in (5, 3, 2, 1) if n >= FEWEST_TO_SHAPE else (1,):
         knots, basis = _hats(scores, count)
         inverse, heights = np.linalg.pinv(basis), np.full(len(knots), np.log(sizes.mean()))
         for _ in range(30):

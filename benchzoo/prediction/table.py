@@ -20,6 +20,10 @@ from benchzoo.task.roles import split_names
 from benchzoo.task.task import Task
 
 NO_HISTORY = "not predicted: the rows just before it in time are missing, or their target is"
+AFTER_TRAINING = (
+    "The forecasts follow the training table. For those after the --test table, give it as the "
+    "new table."
+)
 FAR_EXPOSURE = 5
 ODD_LAG = "a lag comes from a row with a warning"
 
@@ -62,10 +66,11 @@ def prediction_table(
         notes.append(model.outcome.decision_rule)
     if is_stacked:
         notes += [text for _, text in novelty.notes()]
+        notes += [AFTER_TRAINING] * bool(final.record.task.is_test.any() and not len(new))
     if blank.any() and not is_stacked:
         notes.append(
-            f"{counted(blank.sum(), 'row')} without the earlier rows that lags need: left blank. "
-            "Add those rows; where their target is unknown, leave it blank and it is forecast."
+            f"{counted(blank.sum(), 'row')} left blank; the column 'warning' says why. Where lags "
+            "need earlier rows, add those rows; a target that you leave blank there is forecast."
         )
     if others:
         notes.append(f"{counted(others, 'row')} whose {by!r} is not {unit!r}: left blank.")
@@ -104,7 +109,8 @@ def _unpredicted(history: History | None) -> str:
         steps = counted(history.horizon, "step")
         return f"not predicted: it is not within {steps} after the last observed row of its series"
     later = ", or the later row with what is known ahead is" * bool(history and history.known)
-    return NO_HISTORY + later
+    beyond = ", or the time to forecast lies beyond --max-gap"
+    return NO_HISTORY + later + beyond * bool(history and history.lead and history.is_gap_given)
 
 
 def _warnings(novelty: Novelty, forecast: Forecast, task: Task) -> list[str]:

@@ -49,7 +49,10 @@ def new_rows(final: FinalModel, request: Request, subgroups: Sequence[str]) -> N
             forecast, (order, y, labels, timeline) = model.forecast(frame), _in_order(task, frame)
         others = {m.name: replace(final, entry=m).fitted()[-1] for m in record.baselines}
         baselines = {name: own.feature_output(forecast.features) for name, own in others.items()}
-    rows = order[~np.isnan(y[order]) & ~forecast.lacks_history[order]]
+    is_scored = ~np.isnan(y) & ~forecast.lacks_history
+    if task.history and task.history.lead:
+        is_scored &= ~task.history.missed(frame)
+    rows = order[is_scored[order]]
     outcome, notes = task.outcome, list[Note]()
     if outcome.weights and outcome.weights not in frame:
         message = f"The new table has no column {outcome.weights!r}, so its rows count alike."

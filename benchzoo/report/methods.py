@@ -14,6 +14,7 @@ from benchzoo.fitting.baselines import SMOOTHING
 from benchzoo.record import ModelRecord, Record
 from benchzoo.report import outcomes, words
 from benchzoo.report.verdict import NAIVE_FORECASTS
+from benchzoo.task.history import break_words
 from benchzoo.tuning.search import SPACE_FILLING
 from benchzoo.tuning.settling import FEWEST_REPEATS
 
@@ -142,9 +143,7 @@ class Methods(Text):
             sentences.append(f"We took {listed(list(settings.known))} as known in advance.")
         gaps = [r.task.history for r in self._records if r.task.history and r.task.history.gaps]
         if any(own.gaps and own.gaps.left_out for own in gaps):
-            limits = {own.gap_words for own in gaps}
-            limit = limits.pop() if len(limits) == 1 else "ten usual steps"
-            sentences.append(f"No lead or lag spanned a break of more than {limit}.")
+            sentences.append(f"No lead or lag spanned {break_words(gaps)}.")
         if any(PARAMETER in tried.params for tried in self._tried):
             sentences.append(
                 "Whether a model learned the target itself, or its difference from a simple "
@@ -161,7 +160,9 @@ class Methods(Text):
             sentences.append("A separate test table took no part in tuning or selection.")
         elif settings.holdout:
             part = f"{'The last' if settings.time else 'A random'} {100 * settings.holdout:.3g}%"
-            sentences.append(f"{part} of rows was held out from tuning and selection.")
+            timelines = [record.task.timeline for record in self._records]
+            whose = " each series’" * any(t and t.progress is not None for t in timelines)
+            sentences.append(f"{part} of{whose} rows was held out from tuning and selection.")
         schemes = Counter(record.plan.description for record in self._records)
         scheme = schemes.most_common(1)[0][0]
         if len(schemes) > 1:

@@ -42,7 +42,7 @@ def choices(view: Overview) -> Listing:
         Column("low", "Low", _score, "Of the 95% interval"),
         Column("high", "High", _score, "Of the 95% interval"),
         Column("method", "Method", hint="What gave the estimate"),
-        Column("against", "Against", hint="The baseline that is hardest to beat"),
+        Column("against", "Against", hint="The baseline that scores best"),
         *(
             Column(
                 f"score of {name}", f"Score of {name}", _score, "On the same rows as the estimate"

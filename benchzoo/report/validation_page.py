@@ -75,12 +75,12 @@ class ValidationPage:
         return {"title": title, "verdict": verdict, "table": self._tables["performance"]}
 
     @property
-    def _size(self) -> str:
+    def _count(self) -> str:
         return counted(len(self.task.rows), f"new {self.task.row_noun}")
 
     def content(self) -> dict[str, Any]:
         own = self.validation
-        sizes = [self._size, outcomes.wording(self.record).summary]
+        sizes = [self._count, outcomes.wording(self.record).summary]
         return (
             self.summary()
             | self._tables
@@ -141,7 +141,7 @@ class ValidationPage:
             f"Using benchzoo {self.record.versions['benchzoo']}, we fitted {cited(entry)} to all "
             f"{counted(old.table_rows, 'development row')}{self._unit}, with "
             f"{counted(old.features.shape[1], 'variable')}{settings}.",
-            f"We applied it unchanged to {self._size}, whose gaps were filled as in development.",
+            f"We applied it unchanged to {self._count}, whose gaps were filled as in development.",
             *performance_methods.measures(self.task, [own.assessed], own.measures),
             f"The two populations were compared by standardised differences{membership}.",
         ]

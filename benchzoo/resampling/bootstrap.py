@@ -26,9 +26,11 @@ def units_of(task: Task, plan: Resampling, rows: Array, losses: Array | None = N
     if task.timeline is None or task.history is None:
         return np.unique(plan.clusters[rows], return_inverse=True)[1]
     times = task.timeline.moments
-    moments = np.unique(times[rows], return_inverse=True)[1]
-    n = moments.max() + 1
-    length = max(task.history.reach, round(n ** (1 / 3)))
+    origins, moments = np.unique(times[rows], return_inverse=True)
+    n, reach = len(origins), task.history.lead
+    if task.history.horizon:  # The origins that pass before a forecast's outcome is known.
+        reach = int(np.max(np.searchsorted(origins, task.timeline.label_moments[rows]) - moments))
+    length = max(reach, round(n ** (1 / 3)))
     if plan.holdout is None or rows[0] < plan.holdout[0]:
         window = len(np.unique(times[plan.splits[0].test]))
         is_doubled = len(np.unique(rows)) < len(rows) and n >= 2 * window * FEWEST_BLOCKS

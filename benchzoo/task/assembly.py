@@ -79,7 +79,7 @@ def _labelled(
 ) -> tuple[Pairs, Target]:
     """The pairs whose outcome is known, and those outcomes."""
     name, y = outcome.name, outcome.encode(data.frame[outcome.name])
-    if missing := len(np.unique(pairs.labels[np.isnan(y[pairs.labels])])):
+    if missing := int(np.isnan(y if settings.horizon else y[np.unique(pairs.labels)]).sum()):
         message = f"{counted(missing, 'row')} without a value of {name!r}: dropped."
         notes.append(Note("missing_target", name, message))
     pairs, columns = pairs.take(~np.isnan(y[pairs.labels])), [name, *outcome.companions.values()]
@@ -151,8 +151,10 @@ def _column_roles(data: Dataset, predictors: list[str], outcome: Outcome) -> dic
 def require_rows(count: int, target: str, settings: Settings) -> None:
     fewest = min(FEWEST_ROWS, (settings.initial or FEWEST_ROWS) + 1)
     if count < fewest:
+        paired = " and a row to predict it from" * bool(settings.lead or settings.horizon)
         raise InputError(
-            f"too few rows: {count} with a value of {target!r}, and at least {fewest} are needed"
+            f"too few rows: {count} with a value of {target!r}{paired}, and at least "
+            f"{fewest} are needed"
         )
 
 

@@ -104,29 +104,34 @@ class History:
         return *guesses, *self.own_past
 
     @property
-    def reach(self) -> int:
-        """How many origins' errors overlap."""
-        return max(self.lead, -(-self.horizon // self.stride))
-
-    @property
     def counts_days(self) -> bool:
         """Whether waits are measured on the first of two time columns alone."""
         return bool(self.parts and self.is_gap_given)
 
     @property
-    def gap_words(self) -> str:
+    def break_words(self) -> str:
+        if self.counts_days and not self.max_gap:
+            return f"a change of {self.time_columns[0]}"
         is_date = bool(self.schedule and self.schedule.is_date)
         unit = f" in {self.time_columns[0]}" * (not is_date)
-        return span_words(self.max_gap, is_date) + unit
+        return f"a break of more than {span_words(self.max_gap, is_date)}{unit}"
+
+    def missed(self, frame: pd.DataFrame, others: Collection[str | None] = ()) -> Array:
+        """Prompts that got no answer. `others` and columns without a blank are no items."""
+        design = [self.time, self.panel, *self.time_columns, *others]
+        blank = frame.drop(columns=design, errors="ignore").isna()
+        items = blank.loc[:, blank.any()]
+        return items.all(axis=1).to_numpy() & (2 * items.shape[1] > blank.shape[1])
+
+    def gap_clock(self, column: pd.Series) -> Array:
+        """The times on which waits are measured."""
+        times = np.where(column.isna(), np.nan, clock(column))
+        day = DAY if column.dtype.kind == "M" else 1
+        return (times + 1e-9) // day * day if self.counts_days else times
 
     def stretches(self, ordered: pd.DataFrame, limit: float | None = None) -> Array:
         """Equal codes for the rows of one series that no break parts."""
-        column = ordered[self.time]
-        times = np.where(column.isna(), np.nan, clock(column))
-        if self.counts_days:
-            day = DAY if column.dtype.kind == "M" else 1
-            times = (times + 1e-9) // day * day
-        limit = self.max_gap if limit is None else limit
+        times, limit = self.gap_clock(ordered[self.time]), self.max_gap if limit is None else limit
         return stretches(times, series_codes(ordered, self.panel), limit)
 
     def seasonal(
@@ -192,6 +197,12 @@ class History:
             for name, column, steps in self.lags
         }
         return pd.DataFrame(columns, index=ordered.index)
+
+
+def break_words(histories: Collection[History]) -> str:
+    """By default, each unit of a study has a limit of its own."""
+    found = {history.break_words for history in histories}
+    return found.pop() if len(found) == 1 else "a break of more than ten usual steps"
 
 
 def run_lengths(mask: Array, series: Array) -> pd.Series:

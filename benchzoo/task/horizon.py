@@ -56,12 +56,12 @@ def pairs_from(history: History, ordered: pd.DataFrame, origins: Array, codes: A
     return Pairs(origins, labels, steps).take(labels >= 0)
 
 
-def training_origins(history: History, ordered: pd.DataFrame) -> Array:
-    """A mask. Of rows that share a step, the last stands for them."""
+def origins_of(history: History, ordered: pd.DataFrame, always: Array) -> Array:
+    """A mask. The stride skips none of `always`. Of rows that share a step, the last counts."""
     places, series = positions(history, ordered), series_codes(ordered, history.panel)
     is_last = ~pd.MultiIndex.from_arrays([series, places]).duplicated(keep="last")
     is_known = ordered[history.target].notna().to_numpy() if history.own_past else True
-    return is_last & is_known & ((places - places.min()) % history.stride == 0)
+    return is_last & is_known & (always | ((places - places.min()) % history.stride == 0))
 
 
 def stacked(

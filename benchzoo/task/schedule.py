@@ -10,6 +10,7 @@ from benchzoo.common.arrays import Array
 DAY = 86_400_000_000
 WEEK, MONTH = 7 * DAY, 30.44 * DAY
 YEARS = 1500, 2200
+RARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,13 @@ class Schedule:
             return _months_later(times, self.months * np.broadcast_to(steps, times.shape))
         later = times + steps * self.step
         if self.is_regular:
-            periods, slots = np.divmod(self.positions(times) + steps, len(self.slots))
-            later = periods * self.period + self.slots[slots]
+            now = self.positions(times)
+            later = times + (self._time_at(now + steps) - self._time_at(now))
         return np.rint(later).astype(np.int64) if self.is_date else np.round(later, 9)
+
+    def _time_at(self, positions: Array) -> Array:
+        periods, slots = np.divmod(positions, len(self.slots))
+        return periods * self.period + self.slots[slots]
 
 
 def waits_of(times: Array, series: Array) -> Array:
@@ -89,9 +94,13 @@ def _even(found: Schedule, times: Array, cycle: float) -> Schedule:
         step, season = cycle / count, count  # Years and months may be rounded, as in 1949.083.
     elif found.is_date:
         season = {DAY: 7, WEEK: 52}.get(round(step), 1)
-    return replace(
-        found, step=step, slots=np.array([times.min() % step]), period=step, season=season
-    )
+    first = np.quantile(times % step, 0.5, method="lower") if found.is_date else times.min() % step
+    found = replace(found, step=step, slots=np.array([first]), period=step, season=season)
+    if found.is_date and step < DAY and season > 1 and np.ptp(times) >= 3 * DAY:
+        counts = np.bincount(found.phases(times), minlength=season)
+        if 1 < len(kept := np.flatnonzero(counts >= RARE * counts.max())) < season:  # Nights.
+            return replace(found, slots=first + kept * step, period=DAY, season=len(kept))
+    return found
 
 
 def _recurring(found: Schedule, times: Array, series: Array) -> Schedule | None:

@@ -110,7 +110,7 @@ class Series:
             labels = rows_at(self.times, stretches, settings.lead)
             found = Pairs(rows, labels, settings.lead + 0 * rows)
             found = found.take((labels >= 0) & (self.data.is_test[labels] == self.data.is_test))
-        is_missed = self._missed()[found.origins]
+        is_missed = self.history.missed(frame, [self.data.by])[found.origins]
         if count := len(np.unique(found.origins[is_missed])):
             message = (
                 f"{counted(count, 'row')} with every item blank: nothing is predicted from them."
@@ -140,17 +140,9 @@ class Series:
         own_past = [self.outcome.name] * (self.outcome.name in self.past)
         self.history = replace(self.history, stride=stride, own_past=own_past)
         is_final = (self.times == self.times[~is_test].max()) & is_test.any()
-        origins = np.flatnonzero(horizon.training_origins(self.history, frame) | is_final)
+        origins = np.flatnonzero(horizon.origins_of(self.history, frame, is_final | is_test))
         found = horizon.pairs_from(self.history, frame, origins, stretches)
         return found.take((is_test | is_final)[found.origins] == is_test[found.labels])
-
-    def _missed(self) -> Array:
-        """Prompts that got no answer. A column that is always filled is no item."""
-        data = self.data
-        design = [self.time, data.panel, data.by, *(self.history.time_columns)]
-        blank = data.frame.drop(columns=[name for name in design if name]).isna()
-        items = blank.loc[:, blank.any()]
-        return items.all(axis=1).to_numpy() & (2 * items.shape[1] > blank.shape[1])
 
     def _count_gaps(self, stretches: Array) -> None:
         history, reach = self.history, max(self.settings.lead, 1)
@@ -163,14 +155,12 @@ class Series:
         gaps = Gaps(waits[own], breaks[own], int(possible), int(possible - kept))
         self.history = replace(history, gaps=gaps)
         if gaps.left_out and not kept and self.looks_ahead:
-            raise InputError(
-                f"every pair of rows spans more than {history.gap_words}; raise --max-gap"
-            )
+            raise InputError(f"every pair of rows spans {history.break_words}; raise --max-gap")
         if gaps.left_out:
             fate = "left out" if self.looks_ahead else "given no lags"
             message = (
-                f"{gaps.left_out:,} of {counted(gaps.pairs, 'pair')} of rows span a break of more "
-                f"than {history.gap_words}, and were {fate}; --max-gap sets that limit."
+                f"{gaps.left_out:,} of {counted(gaps.pairs, 'pair')} of rows span "
+                f"{history.break_words}, and were {fate}; --max-gap sets that limit."
             )
             self.notes.append(Note("gap", self.time, message))
 

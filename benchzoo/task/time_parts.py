@@ -54,4 +54,7 @@ class TimeParts:
             shares = (times - (days := times.dt.normalize())) / pd.Timedelta(days=1)
         else:
             shares = times - (days := (times + 1e-9) // 1)
-        return {self.first: days, self.second: (self.lowest + shares * self.width).round(2)}
+        prompts = (self.lowest + shares * self.width).round(2)
+        if self.width == SECONDS_A_DAY:
+            prompts = pd.to_datetime(prompts.round(), unit="s").dt.strftime("%H:%M:%S")
+        return {self.first: days.convert_dtypes(), self.second: prompts.convert_dtypes()}

@@ -53,8 +53,30 @@ def test_day_and_prompt_order_the_rows_and_keep_pairs_within_a_day(compare):
     result = compare(frame, time="day,prompt", lead=1, max_gap=0, models="ols")
     assert origins(result) == set(frame.index[frame["prompt"] < 4])
     assert board(result)["mean"]["ols"] < 0.2
-    found = result.predict(pd.DataFrame({"day": 16, "prompt": [1, 2], "x": 1, "z": 0, "y": 0}))
-    assert found[["time", "time_prompt"]].to_numpy().tolist() == [[16, 2], [16, 3]]
+    found = result.predict(pd.DataFrame({"day": 16, "prompt": [3, 4], "x": 1, "z": 0, "y": 0}))
+    assert found[["time", "time_prompt"]].to_numpy().tolist() == [[16, 4], [17, 1]]
+    assert found["prediction"].isna().tolist() == [False, True]
+    assert "span a change of day" in message(result, "gap")
+
+
+def test_no_prompt_is_invented_at_night(compare):
+    frame = diary(12)[["id", "when", "x", "y"]].assign(when=lambda t: t["when"].dt.floor("h"))
+    frame.loc[frame["id"] == 101, "when"] -= pd.Timedelta(hours=1)
+    frame = frame.assign(date=frame["when"].dt.date, clock=frame.pop("when").dt.strftime("%H:%M"))
+    is_new = frame["date"] == frame["date"].max()
+    result = compare(frame[~is_new], time="date,clock", panel="id", lead=1, max_gap=0, models="ols")
+    found = result.predict(frame[is_new][-4:])
+    assert found["time_clock"].tolist() == ["12:00:00", "15:00:00", "18:00:00", "09:00:00"]
+    assert found["prediction"].isna().tolist() == [False, False, False, True]
+    assert "beyond --max-gap" in found["warning"][3]
+
+
+def test_one_answer_throughout_a_holdout_gives_no_interval(compare):
+    frame = diary(days=40)[["when", "x", "y"]]
+    frame.loc[110:, "y"] = 0.5
+    estimate = compare(frame, time="when", holdout=0.25, models="ols", estimate=True).estimate
+    assert np.isnan([estimate.low, estimate.gain.low]).all()
+    assert estimate.beats_baseline is None
 
 
 def test_a_missed_prompt_is_neither_scored_nor_stepped_over(compare):
@@ -63,6 +85,8 @@ def test_a_missed_prompt_is_neither_scored_nor_stepped_over(compare):
     result = compare(frame, time="when", lead=1, models="ols")
     assert origins(result) == set(range(59)) - {9, 10, 29, 30}
     assert "blank_row" in note_codes(result)
+    later = frame.assign(when=frame["when"] + pd.Timedelta(days=15))
+    assert set(result.validate(later).new.task.rows) == origins(result)
 
 
 @pytest.mark.parametrize(("gap", "problem"), [("soon", "--max-gap"), (3, "unit"), ("1min", "gap")])

@@ -187,6 +187,7 @@ def test_classes_are_forecast_too(compare):
     result = compare(frame[:193], time="day", horizon=7, known="promo", models="lasso")
     found = result.predict(frame[["day", "promo"]][193:])
     assert found["prediction"].tolist() == frame["y"][193:].tolist()
+    assert result.sufficiency.events == np.sum(frame["y"][1:193] == "busy")
 
 
 def test_a_test_table_is_forecast_from_the_end_of_the_data_onwards(compare):
@@ -194,6 +195,9 @@ def test_a_test_table_is_forecast_from_the_end_of_the_data_onwards(compare):
     options = {"time": "day", "horizon": 5, "known": "promo", "models": "ols"}
     result = compare(frame[:170], test=frame[170:], **options)
     assert result.holdout["time"].min() == frame["day"][170]
+    validation = result.validate(frame[170:])
+    assert len(result.holdout) == len(validation.new.predictions) == 30 + 29 + 28 + 27 + 26
+    assert "140 new forecasts" in validation.files()["report.html"]
     assert np.sqrt(np.mean((result.holdout["ols"] - result.holdout["observed"]) ** 2)) < 1.6
 
 

@@ -21,7 +21,7 @@ from benchzoo_models.estimators.case_weights import rooted
 MOST_PARAMETERS = 1000
 SEPARATED = 100
 """A standard error this many times that of least squares, at unit variance, is unbounded."""
-NOT_PLAIN = "There are no intervals, as the model shrinks, selects or reweights."
+NOT_PLAIN = "There are no intervals, as the model shrinks, selects, reweights or ties its terms."
 
 
 def _remark(method: str) -> str:

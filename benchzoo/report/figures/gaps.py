@@ -13,6 +13,7 @@ from benchzoo.report.figures.chart import Chart
 from benchzoo.report.figures.layout import legend, panels
 from benchzoo.report.palette import BLUE, ORANGE
 from benchzoo.task.gaps import UNITS, span_words
+from benchzoo.task.history import break_words
 from benchzoo.task.task import Task
 
 BINS = 40
@@ -34,11 +35,9 @@ def charts(tasks: Sequence[Task]) -> Iterator[Chart]:
     edges = np.geomspace(sizes.min() / 1.02, sizes.max() * 1.02, BINS + 1)
     kept, broken = (np.histogram(sizes[own], edges)[0] for own in (~is_break, is_break))
     table = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "kept": kept, "breaks": broken})
-    limits = {history.gap_words for history in histories}
-    limit = limits.pop() if len(limits) == 1 else "ten usual steps"
     left_out, pairs = (sum(getattr(gaps, n) for gaps in found) for n in ("left_out", "pairs"))
     parted = f"{left_out:,} of {counted(pairs, 'pair')} of rows"
-    rule = f"No lead or lag spans more than {limit}, which parts {parted}"
+    rule = f"No lead or lag spans {break_words(histories)}, which parts {parted}"
     rule = rule if np.isfinite(first.max_gap) else "None counts as a break"
     yield Chart(
         "gaps",

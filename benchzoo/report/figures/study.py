@@ -36,7 +36,7 @@ def model_charts(view: Overview) -> Iterator[Chart]:
             * bool(choices["target"].value_counts().max() > MOST_NAMED_UNITS)
             + ". Each point is the honest estimate with its 95% "
             "interval, filled where it beats every baseline; the dash is the baseline that is "
-            f"hardest to beat, on the same rows.{some}",
+            f"best, on the same rows.{some}",
             partial(_estimates, view, choices),
             view.choices,
         )
@@ -148,7 +148,7 @@ def _estimates(view: Overview, choices: pd.DataFrame, figure: Figure) -> None:
     key = {
         "beats every baseline": marks.FILLED,
         "not shown to": marks.HOLLOW,
-        "hardest baseline": dash,
+        "best baseline": dash,
     }
     tables = {
         target: own.set_index("unit").sort_values(
