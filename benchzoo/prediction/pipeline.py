@@ -113,7 +113,7 @@ class _TableModel(BaseEstimator):
         # New rows continue these rows, and not the table that the run was made on.
         if history.horizon:
             history = replace(history, tail=(X := X[list(history.tail)]))
-            origins = np.flatnonzero(horizon.training_origins(history, X))
+            origins = np.flatnonzero(horizon.origins_of(history, X))
             pairs = horizon.pairs_from(history, X, origins, history.stretches(X))
             pairs = pairs.take(own[pairs.labels])
             features = horizon.stacked(history, X, pairs, self.outcome)

@@ -56,7 +56,7 @@ def pairs_from(history: History, ordered: pd.DataFrame, origins: Array, codes: A
     return Pairs(origins, labels, steps).take(labels >= 0)
 
 
-def origins_of(history: History, ordered: pd.DataFrame, always: Array) -> Array:
+def origins_of(history: History, ordered: pd.DataFrame, always: Array | bool = False) -> Array:
     """A mask. The stride skips none of `always`. Of rows that share a step, the last counts."""
     places, series = positions(history, ordered), series_codes(ordered, history.panel)
     is_last = ~pd.MultiIndex.from_arrays([series, places]).duplicated(keep="last")

@@ -78,6 +78,12 @@ def test_a_forecast_uses_the_plan_and_carries_its_time(fortnight):
         fortnight.predict()
 
 
+def test_the_pipeline_fitted_to_the_table_forecasts_the_same(fortnight):
+    frame, plan = shop()[:186], shop()[["day", "promo"]][186:]
+    found = fortnight.pipeline("ols").fit(frame, frame["y"]).predict(plan)
+    np.testing.assert_allclose(found, fortnight.predict(plan, "ols")["prediction"])
+
+
 def test_a_row_beyond_the_horizon_is_left_blank(fortnight):
     found = fortnight.predict(shop(205)[["day", "promo"]][186:])
     assert found["prediction"].isna().tolist() == [False] * 14 + [True] * 5
