@@ -247,8 +247,15 @@ class Record:
     def as_scored(self, model: ModelRecord, metric: Metric) -> Array:
         """Its out-of-fold predictions, as that metric is to take them."""
         if model.cut_offs is None or not metric.uses_cut_off:
-            return model.predictions
+            return self.ranked(model.predictions) if metric.ranks_only else model.predictions
         return self.plan.called(model.predictions, model.cut_offs)
+
+    def ranked(self, predictions: Array) -> Array:
+        """Out-of-fold predictions, as a metric of ranks is to pool them."""
+        baseline = self.model("baseline").predictions
+        if not 0 < len(predictions) <= len(baseline):
+            return predictions
+        return self.task.outcome.on_one_scale(predictions, baseline)
 
     def holdout_score(self, model: ModelRecord, metric: Metric) -> float:
         """At the model's own cut-off, if the metric takes one."""

@@ -31,10 +31,13 @@ class Scored:
     predictions: Array
     calls: Array
     """The predictions after the decision rule: sure of the class that each row is given."""
+    ranked: Array | None = None
+    """Of resampled rows: see `Record.ranked`."""
 
     def take(self, rows: Any) -> "Scored":
-        parts = self.predictions[rows], self.calls[rows]
-        return Scored(self.rows[rows], self.target.take(rows), *parts)
+        parts, ranked = (self.predictions[rows], self.calls[rows]), self.ranked
+        ranked = None if ranked is None else ranked[rows]
+        return Scored(self.rows[rows], self.target.take(rows), *parts, ranked)
 
     def within(self, rows: Any) -> "Scored":
         """A subgroup may have been followed for another time, so it has its own censoring."""
@@ -44,6 +47,8 @@ class Scored:
         )
 
     def taken_by(self, metric: Metric) -> Array:
+        if metric.ranks_only and self.ranked is not None:
+            return self.ranked
         return self.calls if metric.uses_cut_off else self.predictions
 
     def score(self, metric: Metric, counts: Array | None = None) -> Array:
@@ -102,7 +107,8 @@ def resampled(record: Record, model: ModelRecord) -> Assessed:
     outcome, rows = record.outcome_of(model), plan.tested_rows(len(model.scores))
     target = task.target.take(rows)
     predictions = target.levelled(predictions) if model.name == "baseline" else predictions
-    pooled = Scored(rows, target, predictions, outcome.calls(predictions))
+    ranked = None if model.name == "baseline" else record.ranked(predictions)
+    pooled = Scored(rows, target, predictions, outcome.calls(predictions), ranked)
     if model.cut_offs is not None:
         pooled = replace(pooled, calls=plan.called(predictions, model.cut_offs))
     once = pooled.take(latest_positions(plan, len(model.scores)))

@@ -220,7 +220,8 @@ class Estimator:
 
     def _as_scored(self, rivals: Iterable[Array]) -> list[Array]:
         cut_offs = CutOffs(self.task, self.plan)
-        return [cut_offs.as_scored(rival[: len(self.rows)], self.metric) for rival in rivals]
+        own = [cut_offs.as_scored(rival[: len(self.rows)], self.metric) for rival in rivals]
+        return [*map(self.record.ranked, own)] if self.metric.ranks_only else own
 
     @cached_property
     def _bootstrap(self) -> tuple[Array, Sample]:

@@ -181,6 +181,10 @@ class Outcome(ABC):
     def row_loss(self, target: Target, predictions: Array) -> Array:
         return (self.errors(target, predictions) ** 2).sum(axis=-1)
 
+    def on_one_scale(self, predictions: Array, baseline: Array) -> Array:
+        """Out-of-fold predictions, such that rows of different folds can be ranked together."""
+        return predictions
+
     def metrics(self) -> list[Metric]:
         return [self.ruled(metric) for metric in self.standard_metrics]
 

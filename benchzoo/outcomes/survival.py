@@ -82,6 +82,10 @@ class Survival(Outcome):
     def companion_levels(self) -> list[str]:
         return [str(status) for status in self.statuses if status is not None]
 
+    def on_one_scale(self, predictions: Array, baseline: Array) -> Array:
+        """Each fold has its own curve of all rows, which would drown a shrunken model's order."""
+        return predictions - baseline[: len(predictions)] + baseline.mean(axis=0)
+
     def encode(self, column: pd.Series) -> Array:
         times, remedy = column.to_numpy(float), "a time runs from the start of follow-up"
         refuse_rows(column, times < 0, "the time", "is negative", remedy)

@@ -1,6 +1,7 @@
 """Censored times, from the file to the equation, against R's survival package."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -296,3 +297,16 @@ def test_the_command_line_from_compare_to_export(tmp_path, monkeypatch):
 
 def test_the_minimum_sample_size_is_that_of_pmsampsize():
     assert sample_size.for_times(20, 0.3, np.nan)[0] == pytest.approx(R["minimum_rows"], rel=0.005)
+
+
+def test_the_folds_own_curves_do_not_drown_a_shrunken_models_order(survive):
+    ridge = benchzoo.default_registry()["cox_ridge"]
+    shrunken = replace(ridge, name="shrunken", space={}, path=None, portfolio=())
+    shrunken = replace(shrunken, defaults={"penalty_ratio": 3000.0})
+    frame = survival_table(400)
+    options = {"registry": benchzoo.Registry([shrunken]), "models": None, "estimate": True}
+    result = survive(frame, metric="c_index", **options)
+    within_folds = board(result)["mean"]["shrunken"]
+    assert within_folds > 0.65
+    reported = result.performance.set_index("measure")["value"]["c_index"]
+    np.testing.assert_allclose([result.estimate.value, reported], within_folds, atol=0.015)

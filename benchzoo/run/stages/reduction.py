@@ -67,7 +67,8 @@ def _chosen(
     scores = [cut_offs.scores(own, metric) for own in predictions]
     observed = record.task.target.take(cut_offs.rows[: predictions.shape[1]])
     # Pooled, as the estimate is: a mean over folds would let a small group count as a large one.
-    pooled = np.array([metric.score(observed, cut_offs.as_scored(p, metric)) for p in predictions])
+    scored = [record.ranked(p) if metric.ranks_only else p for p in predictions]
+    pooled = np.array([metric.score(observed, cut_offs.as_scored(p, metric)) for p in scored])
     means = np.nan_to_num(metric.sign * pooled, nan=np.inf)
     limit = means.min() + _standard_error(record, scores[means.argmin()])
     index = int(np.flatnonzero(means <= limit)[-1])

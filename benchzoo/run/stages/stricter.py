@@ -91,13 +91,13 @@ def _refitted(
     context = Context(Problem(task, plan, metric, seed), packed, original.fit_timeout)
     entries: dict[str, tuple[dict, object]] = {model.name: ({}, None) for model in baselines}
     entries |= {m.name: (m.params, m.path_value) for m in (record.model("baseline"), best)}
-    predictions = {}
+    predictions, raw = {}, {}
     for name, (params, value) in entries.items():
         jobs = [Trial(name, params, [value], (("resample", i),)) for i in range(len(plan.splits))]
         results = yield Work(context, jobs)
         if not all(isinstance(result, Done) for result in results):
             return None
-        own = np.concatenate([result.value["predictions"][0] for result in results])
+        raw[name] = own = np.concatenate([result.value["predictions"][0] for result in results])
         predictions[name] = levelled(
             name, own, metric, task.target.take(plan.tested_rows(len(jobs)))
         )
@@ -106,6 +106,7 @@ def _refitted(
     place[first_repeat] = np.arange(len(first_repeat))
     plain = record.as_scored(best, metric)[place[positions[plan.tested_rows(len(plan.splits))]]]
     strict = CutOffs(task, plan).as_scored(predictions.pop(best.name), metric)
+    strict = task.outcome.on_one_scale(strict, raw["baseline"]) if metric.ranks_only else strict
     estimate, is_worse = _compared(context.problem, strict, plain, predictions)
     return Stricter(suspect.column, suspect.design, estimate), is_worse
 
