@@ -104,10 +104,10 @@ def predict(
     predictions = result.predict(data, model, **options)
     for message in predictions.attrs["notes"]:
         remark(f"Note: {message}")
-    write_output(out, "predictions", as_csv(predictions))
+    written = write_output(out, "predictions", as_csv(predictions))
     made = counted(predictions["prediction"].count(), "prediction")
     name = model or (result.best if isinstance(result, Comparison) else "the chosen models")
-    remark(f"Wrote {made} of {name} to {out}.")
+    remark(f"Wrote {made} of {name} to {written}.")
     return 0
 
 
@@ -127,6 +127,7 @@ def export(run: str, out: str, model: str | None, registry: str | None, **option
         what = "the equation of {} to {}"
     elif Path(out).suffix.lower() == ".csv":
         raise InputError(f"--out {out}: a pipeline is no table; for one, add --format equation")
-    comparison.export(check_output(out, FORMATS[form], input_files(registry)), model, format=form)
-    remark(f"Wrote {what.format(name, out)}.")
+    check_output(out, FORMATS[form], input_files(registry))
+    written = comparison.export(out, model, format=form)
+    remark(f"Wrote {what.format(name, written)}.")
     return 0

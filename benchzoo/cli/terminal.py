@@ -40,8 +40,17 @@ def _write(stream: TextIO | None, text: str) -> None:
 
 
 class _Remarks(logging.Handler):
+    """A record marked `is_closing` waits for the end, where no table scrolls it out of sight."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.closing: list[str] = []
+
     def emit(self, record: logging.LogRecord) -> None:
-        remark(record.getMessage())
+        if getattr(record, "is_closing", False):
+            self.closing.append(record.getMessage())
+        else:
+            remark(record.getMessage())
 
 
 @contextmanager
@@ -57,6 +66,8 @@ def attached() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+        for message in handler.closing:
+            remark(message)
         for stream in (sys.stdout, sys.stderr):
             _write(stream, "")
         if _output_errors:

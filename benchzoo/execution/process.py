@@ -25,7 +25,7 @@ from benchzoo.errors import InputError
 from benchzoo.execution.workers import Lost, Request
 
 READY, NEXT_JOB, RESULTS = b"benchzoo worker ready\n", b".", b"="
-"""What a worker writes: the first once, then for each batch a mark per job and the results."""
+"""What a worker writes: its pid and the first, then for each batch a mark per job and results."""
 SECONDS_BETWEEN_MEMORY_CHECKS = 0.1
 _TIMEOUT = b"T"  # faulthandler's message starts with "Timeout".
 _PR_SET_PDEATHSIG = 1
@@ -109,6 +109,10 @@ class FitProcess:
             if not line:
                 raise EOFError
             self._is_ready, said = line.endswith(READY), line.decode(errors="replace").strip()
+            if self._is_ready:
+                # In a Windows venv, sys.executable is a launcher, and the worker is its child.
+                with suppress(psutil.NoSuchProcess):
+                    self._meter = psutil.Process(int(line.removesuffix(READY).split()[-1]))
 
     def resident_bytes(self) -> int:
         with suppress(psutil.Error):
@@ -120,12 +124,14 @@ class FitProcess:
         self._kill()
 
     def _kill(self) -> None:
+        """With any launcher, and whatever a model started."""
         if self._process.returncode is None:
             with suppress(OSError):
                 if sys.platform == "win32":
+                    _kill_descendants(self._process.pid)
                     self._process.kill()
                 else:
-                    os.killpg(self._process.pid, signal.SIGKILL)  # With whatever a model started.
+                    os.killpg(self._process.pid, signal.SIGKILL)
 
     def stop(self) -> None:
         self._kill()
@@ -143,6 +149,13 @@ def guard_memory(processes: Collection[FitProcess], limit: float) -> None:
     is_starving = system.available < min(system.total / 20, sizes[largest] / 4)
     if sum(sizes.values()) > limit or is_starving:
         largest.kill_for_memory()
+
+
+def _kill_descendants(pid: int) -> None:
+    with suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()
 
 
 def _cause(status: int) -> str:

@@ -72,7 +72,7 @@ def serve(memory: int) -> None:
     memo.keep(min(SHARED_WORK_BYTES, memory // 4))
     watchdog = Watchdog(replies)
     event.register("numba:compiler_lock", watchdog)
-    _send(replies, READY)
+    _send(replies, b" %d " % os.getpid() + READY)
     payloads: dict[str, bytes] = {}
     fitters: dict[str, Fitter] = {}
     while requests.peek(1):

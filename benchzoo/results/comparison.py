@@ -237,12 +237,10 @@ class Comparison(Analysis, Reportable):
         if format not in FORMATS:
             raise InputError(f"--format takes {' or '.join(FORMATS)}, not {format!r}")
         if format == "equation":
-            write_output(path, FORMATS[format], as_csv(self.equation(model, registry)))
-        else:
-            pipeline = self.fit(model, registry)
-            pickled = Definition(pipeline[-1].members).pickled(pipeline, "the pipeline")
-            write_output(path, FORMATS[format], pickled)
-        return Path(path)
+            return write_output(path, FORMATS[format], as_csv(self.equation(model, registry)))
+        pipeline = self.fit(model, registry)
+        pickled = Definition(pipeline[-1].members).pickled(pipeline, "the pipeline")
+        return write_output(path, FORMATS[format], pickled)
 
 
 def _as_list(names: str | Sequence[str] | None) -> Sequence[str]:

@@ -24,8 +24,7 @@ class Reportable(ABC):
 
     def report(self, path: str | Path = "report.html") -> Path:
         """Write the self-contained page. It replaces no file but an earlier page of benchzoo's."""
-        write_output(path, "report", _report().page(self))
-        return Path(path)
+        return write_output(path, "report", _report().page(self))
 
     @property
     def figures(self) -> Mapping[str, "Figure"]:

@@ -17,6 +17,10 @@ from benchzoo.errors import InputError
 PARTIAL_SUFFIX = ".benchzoo-partial"
 
 
+class HeldError(InputError):
+    """The folder can be written but this file cannot be replaced, as when Excel has it open."""
+
+
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
     try:
@@ -41,7 +45,12 @@ def write_atomically(path: Path, content: str | bytes) -> None:
                 file.write(as_bytes(content))
                 file.flush()
                 os.fsync(file)
-            partial.replace(path)
+            try:
+                partial.replace(path)
+            except PermissionError as error:
+                if not path.is_file():
+                    raise
+                raise HeldError(f"cannot write {path}: {error.strerror}") from None
         finally:
             partial.unlink(missing_ok=True)
 

@@ -174,9 +174,12 @@ class RunFolder:
             _adopt(self.ledger, unverified)
             if unverified:
                 self.store.replace_documents({}, "files")
-            self.ledger.write({name: (_kind(name), content) for name, content in files.items()})
-            stale = [n for n in self.ledger.names if n.startswith(under) and n not in files]
-            _remove_own(self.ledger, stale)
+            written = self.ledger.write({name: (_kind(name), data) for name, data in files.items()})
+            current = {*files, *written}
+            for name in [n for n in self.ledger.names if n.startswith(under) and n not in current]:
+                # A folder that is only emptied gets its files, and any warning, after the run.
+                if not self.ledger.remove(name, _kind(name)) and files:
+                    ownership.warn_of_held(self.path / name)
 
     def save(self, results: Mapping[Name, Record | str], is_study: bool) -> None:
         """Each comparison's record, or why it has none."""
@@ -287,17 +290,13 @@ def _discard_store(ledger: Ledger, outputs: Collection[str]) -> None:
     unverified = [] if ledger.names else _unverified(ledger, [*OWN_NAMES, *figures])
     _require_free(ledger, outputs, unverified)
     _adopt(ledger, unverified)
-    _remove_own(ledger, ledger.names)
+    for name in ledger.names:
+        ledger.remove(name, _kind(name))
     if not is_store(head):
         aside = store.rename(_unused(folder / f"{STORE}.damaged"))
         logger.info(f"The unreadable {STORE} is kept as {aside}.")
     for ending in ("-wal", "-journal", ""):
         (folder / f"{STORE}{ending}").unlink(missing_ok=True)
-
-
-def _remove_own(ledger: Ledger, names: Iterable[str]) -> None:
-    for name in names:
-        ledger.remove(name, _kind(name))
 
 
 def _continues(stored: Fingerprints, new: Fingerprints) -> bool:

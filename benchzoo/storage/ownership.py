@@ -5,7 +5,9 @@ a damaged store, and needs neither the run folder nor the home folder to be writ
 """
 
 import hashlib
+import itertools
 import json
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -13,7 +15,14 @@ from pathlib import Path
 from typing import Literal
 
 from benchzoo.errors import InputError
-from benchzoo.storage.files import as_bytes, explained, is_stream, write_atomically, write_stream
+from benchzoo.storage.files import (
+    HeldError,
+    as_bytes,
+    explained,
+    is_stream,
+    write_atomically,
+    write_stream,
+)
 
 LEDGER = ".benchzoo-written"
 _HEADING = b"# The files that benchzoo wrote here. It replaces no others.\n"
@@ -21,6 +30,8 @@ _RELEASED = "input"
 
 FileKind = Literal["run", "report", "predictions", "model", "equation", "validation"]
 """A file is replaced only by one of its own kind."""
+
+logger = logging.getLogger("benchzoo")
 
 
 class NotOursError(InputError):
@@ -66,12 +77,25 @@ class Ledger:
                 return (kind, digest) in self._digests[name]
         return False
 
+    def _is_sealed(self, name: str, kind: FileKind) -> bool:
+        """Whether benchzoo wrote it, but another program now keeps even readers out."""
+        path = self.folder / name
+        if kind in self._kinds(name) and path.is_file():
+            try:
+                path.open("rb").close()
+            except PermissionError:
+                return True
+        return False
+
+    def _kinds(self, name: str) -> set[str]:
+        return {kind for kind, _ in self._digests.get(name, ())}
+
     def require_free(self, name: str, kind: FileKind) -> None:
         path = self.folder / name
         require_folder(path.parent)
-        if not os.path.lexists(path) or self.owns(name, kind):
+        if not os.path.lexists(path) or self.owns(name, kind) or self._is_sealed(name, kind):
             return
-        kinds = {kind for kind, _ in self._digests.get(name, ())}
+        kinds = self._kinds(name)
         if name not in self._digests:
             why = "benchzoo has no record of writing it"
         elif kind in kinds:
@@ -102,20 +126,46 @@ class Ledger:
         for entry in entries:
             self._note(*entry)
 
-    def write(self, files: Mapping[str, tuple[FileKind, str | bytes]]) -> None:
-        """Without asking what is there."""
+    def write(self, files: Mapping[str, tuple[FileKind, str | bytes]]) -> list[str]:
+        """Without asking whose is there. Gives the names used, which differ for a held file."""
         with explained(self.folder / next(iter(files), "")):
             self.record((name, kind, as_bytes(data)) for name, (kind, data) in files.items())
-        for name, (_, content) in files.items():
-            write_atomically(self.folder / name, content)
+        return [self._write_one(name, kind, content) for name, (kind, content) in files.items()]
 
-    def remove(self, name: str, kind: FileKind) -> None:
-        """If it is as benchzoo wrote it, with the subfolders that this leaves empty."""
-        if is_inside(self.folder, name) and self.owns(name, kind):
+    def _write_one(self, name: str, kind: FileKind, content: str | bytes) -> str:
+        if not self._is_sealed(name, kind):  # A sealed file may hold the user's edits.
+            with suppress(HeldError):
+                write_atomically(self.folder / name, content)
+                return name
+        names = (Path(name).with_stem(f"{Path(name).stem}-{n}") for n in itertools.count(2))
+        beside = next(n for n in names if not os.path.lexists(self.folder / n)).as_posix()
+        self.write({beside: (kind, content)})
+        warn_of_held(self.folder / name, f"The new results are in {self.folder / beside}.")
+        return beside
+
+    def remove(self, name: str, kind: FileKind) -> bool:
+        """If it is as benchzoo wrote it, with the subfolders that this leaves empty.
+
+        False if it stays because another program holds it.
+        """
+        if not is_inside(self.folder, name):
+            return True
+        if not self.owns(name, kind):
+            return not self._is_sealed(name, kind)
+        try:
             (self.folder / name).unlink()
-            with suppress(OSError):
-                for parent in Path(name).parents[:-1]:
-                    (self.folder / parent).rmdir()
+        except PermissionError:
+            return False
+        with suppress(OSError):
+            for parent in Path(name).parents[:-1]:
+                (self.folder / parent).rmdir()
+        return True
+
+
+def warn_of_held(path: Path, sequel: str = "It is no part of the new results.") -> None:
+    """Last in a command's output, since whoever misses it reads old numbers as new."""
+    message = f"WARNING: {path} is locked, as when Excel has it open, and keeps its old content."
+    logger.warning(f"{message} {sequel}", extra={"is_closing": True})
 
 
 def is_inside(folder: Path, name: str) -> bool:
@@ -170,12 +220,14 @@ def check_output(path: str | Path, kind: FileKind, inputs: Iterable[Path] = ()) 
     return path
 
 
-def write_output(path: str | Path, kind: FileKind, content: str | bytes) -> None:
-    path = check_output(path, kind)
-    if is_stream(path):
-        write_stream(path, content)
-    else:
-        Ledger(path.parent).write({path.name: (kind, content)})
+def write_output(path: str | Path, kind: FileKind, content: str | bytes) -> Path:
+    """Gives `path`, or the file beside it that was written because another program holds it."""
+    real = check_output(path, kind)
+    if is_stream(real):
+        write_stream(real, content)
+        return Path(path)
+    (name,) = Ledger(real.parent).write({real.name: (kind, content)})
+    return Path(path) if name == real.name else real.with_name(name)
 
 
 def check_folder(
@@ -193,6 +245,7 @@ def check_folder(
 def write_folder(path: str | Path, kind: FileKind, files: Mapping[str, str | bytes]) -> None:
     """They replace all earlier files of their kind there, or none is changed."""
     ledger = check_folder(path, kind, files)
-    ledger.write({name: (kind, content) for name, content in files.items()})
-    for name in set(ledger.names) - set(files):
-        ledger.remove(name, kind)
+    written = ledger.write({name: (kind, content) for name, content in files.items()})
+    for name in set(ledger.names) - {*files, *written}:
+        if not ledger.remove(name, kind):
+            warn_of_held(ledger.folder / name)
