@@ -98,7 +98,7 @@ def test_scores_by_step_are_those_of_the_predictions(fortnight):
     found = fortnight.horizons.query("model == 'ols'").set_index("step")["score"]
     np.testing.assert_allclose(found, np.sqrt(errors.groupby(rows["step"]).mean()))
     assert (shop()["day"].to_numpy()[rows["row"]] + pd.to_timedelta(rows["step"], "D")).equals(
-        rows["time"].astype("datetime64[us]").rename(None)
+        rows["time"].astype(shop()["day"].dtype).rename(None)
     )
 
 
