@@ -24,6 +24,7 @@ from benchzoo.results.study import Study
 from benchzoo.run.extending import would_lose
 from benchzoo.run.problems import problems_of
 from benchzoo.run.run import Run
+from benchzoo.run.selection import Selection
 from benchzoo.run.workflows import WorkflowSet
 from benchzoo.settings import Settings, help_of, with_own_names
 from benchzoo.storage.fingerprints import fingerprints
@@ -116,11 +117,14 @@ def run(
         # First, so that they start while the data are read.
         workers = _workers(settings, began, stack)
         stack.enter_context(threadpool_limits(1))
-        asked = problems_of(load_dataset(data, settings, target_values), settings)
+        selection = Selection(settings)
+        asked = problems_of(
+            load_dataset(data, settings, target_values, selection.reads_text), settings
+        )
         problems = {name: each for name, each in asked.items() if isinstance(each, Problem)}
         if settings.estimate:
             _require_room_for_estimate(problems)
-        workflows = WorkflowSet(settings, problems.values())
+        workflows = WorkflowSet(settings, problems.values(), selection)
         is_written = default_folder or settings.out is not None
         folder = _folder(data, asked, workflows, settings) if is_written else None
         path = folder.path if folder else None

@@ -75,6 +75,7 @@ class ModelRecord:
     """Where they are tuned: each resample's, from its training rows."""
     cut_off: float | None = None
     """The one for new rows, from all resamples."""
+    reads_text: bool = False
 
     def held_out(self, metric: Metric) -> Array:
         """Its predictions of the holdout, as that metric is to take them."""
@@ -261,6 +262,12 @@ class Record:
         assert self.reduction is not None
         task, own = self.task.with_predictors(self.reduction.variables), self.reduction.model
         return replace(self, task=task, models=[*self.baselines, own], ensemble=None)
+
+    def seen_by(self, model: ModelRecord) -> "Record":
+        """Without the free text, unless that model or one of its members reads it."""
+        members = map(self.model, model.params) if model is self.ensemble else [model]
+        reads_text = any(member.reads_text for member in members)
+        return self if reads_text else replace(self, task=self.task.without_texts())
 
     def model(self, name: str) -> ModelRecord:
         return next(m for m in [*self.models, self.ensemble] if m and m.name == name)

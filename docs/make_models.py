@@ -51,18 +51,20 @@ own.
 
 ## Adding a model
 
-Any scikit-learn estimator or pipeline will do:
+Any scikit-learn estimator or [pipeline](pipelines.md) will do:
 
 ```python
 from optuna.distributions import FloatDistribution, IntDistribution
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import benchzoo
 
 space = {{"n_components": IntDistribution(1, 5), "alpha": FloatDistribution(0.01, 100, log=True)}}
-mine = benchzoo.Model("pca_ridge", regressor=make_pipeline(PCA(), Ridge()), space=space)
+steps = make_pipeline(StandardScaler(), PCA(), Ridge())
+mine = benchzoo.Model("pca_ridge", regressor=steps, space=space)
 registry = benchzoo.default_registry().select("ols", "family:mars").add(mine)
 ```
 
@@ -71,7 +73,7 @@ Pass it as `benchzoo.compare(data, "y", registry=registry)`, or save those lines
 `remove` each return a new registry.
 
 A step's parameter needs no `step__` prefix when its name is unique. benchzoo sets every
-`random_state`, and `n_jobs` to 1. A classifier without `predict_proba` gets probabilities by Platt
+`random_state` that you left open, and `n_jobs` to 1. A classifier without `predict_proba` gets probabilities by Platt
 scaling on three inner folds. `add` refuses a bad entry, such as a class for an instance, a misspelt
 parameter or a range that a scikit-learn estimator does not take. It fits nothing.
 
@@ -84,7 +86,7 @@ parameter or a range that a scikit-learn estimator does not take. It fits nothin
 | `defaults` | the first candidate. Parameters left out keep the estimator's own value |
 | `path` | `Path(parameter, values, predict)`, when one fit gives many values. List them simplest first. `predict(estimator, X, y, X_new, values)` returns one array per value, for any subsequence; by default it is the estimator's `predict_path` |
 | `simplest` | sort keys for `--select one-se`: `"depth"` if smaller is simpler, `"-penalty"` if larger is |
-| `inputs` | `"scaled"` (default) or `"ordinal"`, as in [methods](methods.md). `"scaled_gaps"` and `"ordinal_gaps"` keep missing numbers as NaN, the latter only in columns that had enough in training. `"nominal"` and `"nominal_gaps"` are the ordinal ones, and set the estimator's `categorical_features` |
+| `inputs` | `"raw"`, `"named"` or `"named_gaps"` for a [data frame](pipelines.md#what-a-pipeline-is-given), which a Pipeline gets by default. For an array, `"scaled"` (the default of other estimators) or `"ordinal"`, as in [methods](methods.md). `"scaled_gaps"` and `"ordinal_gaps"` keep missing numbers as NaN, the latter only in columns that had enough in training. `"nominal"` and `"nominal_gaps"` are the ordinal ones, and set the estimator's `categorical_features` |
 | `linear_probability` | for two classes, the probability is the regressor's prediction, clipped. Ranking metrics then use it unclipped |
 | `needs` | `Needs(...)`. Size limits: `max_rows`, `max_columns`, `max_cells`, with a model to suggest `instead`, and `best_columns`, which [narrows a wide table](methods.md#wide-tables). Hard limits: `max_classes`, `target` (`"non-negative"` or `"positive"`), `square_matrices` (rows × rows arrays held at once), a `library` with its `remedy`, and a function that finds pretrained `weights` |
 | `candidates` | where tuning hardly matters, the most candidates to try. `--preset full` and `--candidates` override it |

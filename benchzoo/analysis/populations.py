@@ -32,7 +32,7 @@ def with_target(features: pd.DataFrame, outcome: Outcome, target: Target) -> pd.
 
 
 def of_holdout(task: Task, development: np.ndarray, holdout: np.ndarray | None) -> pd.DataFrame:
-    frame = with_target(task.features, task.outcome, task.target)
+    frame = with_target(task.plain_features, task.outcome, task.target)
     return populations(frame.iloc[development], frame.iloc[[] if holdout is None else holdout])
 
 

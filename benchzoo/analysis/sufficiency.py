@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchzoo.common.arrays import Array
-from benchzoo.io.schema import Schema
 from benchzoo.metrics.calibration import glm_fit
 from benchzoo.preprocess.encoders import Dummies
 from benchzoo.preprocess.preparation import Preparation
@@ -46,7 +45,7 @@ class Sufficiency:
 def sufficiency(record: Record, scores: Mapping[str, float]) -> Sufficiency:
     """`scores` are the chosen model's, if they can be trusted."""
     task, development = record.task, record.plan.development
-    schema, target = Schema.of(task.features), task.target.take(development)
+    schema, target = task.schema, task.target.take(development)
     rows = Rows(schema.matrix(task.features)[development])
     preparation = Preparation("scaled", schema, task.outcome, rows, target)
     # A variable's dummies add up to 1, unless it has two levels and so only one dummy.

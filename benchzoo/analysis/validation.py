@@ -90,7 +90,7 @@ class ValidationAnalysis:
         old = replace(
             old, features=old.features[~old.is_test], target=old.target.take(~old.is_test)
         )
-        return [populations.with_target(t.features, t.outcome, t.target) for t in (old, new)]
+        return [populations.with_target(t.plain_features, t.outcome, t.target) for t in (old, new)]
 
     @cached_property
     def populations(self) -> pd.DataFrame:
@@ -101,7 +101,9 @@ class ValidationAnalysis:
     def membership_auc(self) -> float:
         """Times and events mostly tell how long the rows were followed, so they are left out."""
         old, new = self._sides
-        names = list(old if self.record.task.target.events is None else self.record.task.features)
+        names = list(
+            old if self.record.task.target.events is None else self.record.task.plain_features
+        )
         return populations.membership_auc(old[names], new[names], self.seed)
 
     @cached_property

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from benchzoo.common.hashing import digest
-from benchzoo.fitting.jobs import Job
+from benchzoo.fitting.jobs import Job, Trial
 from benchzoo.fitting.problem import Problem
 from benchzoo.fitting.workflow import Workflow
 from benchzoo.resampling.plan import SplitName
 from benchzoo.storage.definition import Definition, definition_of
-from benchzoo.storage.fingerprints import data_digest
+from benchzoo.storage.fingerprints import data_digest, text_digest
 from benchzoo.storage.software import own_code_digest, versions
 
 
@@ -19,12 +19,13 @@ class Packed:
     definition: Definition
     pickled: bytes
     best_columns: int | None
+    reads_text: bool
 
 
 def pack(workflow: Workflow) -> Packed:
     definition = definition_of(workflow.model)
     pickled = definition.pickled(workflow.bare(), f"the model {workflow.name!r}")
-    return Packed(definition, pickled, workflow.best_columns)
+    return Packed(definition, pickled, workflow.best_columns, workflow.model.reads_text)
 
 
 class Context:
@@ -36,6 +37,7 @@ class Context:
         data, software = data_digest(problem.task), (versions(), own_code_digest())
         asked = problem.task.outcome.output_settings, digest(problem.units)
         self._digest = digest(data, self._scoring.digest, problem.seed, *software, asked)
+        self._texts = [text_digest(problem.task)] if problem.task.texts else []
         self._splits: dict[SplitName, tuple[str, int]] = {}
 
     @cached_property
@@ -49,7 +51,9 @@ class Context:
         packed = self.models[job.model]
         model = packed.definition.digest, packed.definition.library_versions, packed.best_columns
         splits = [self._split(name)[0] for name in job.splits]
-        return digest(self._digest, *model, type(job).__name__, splits, *vars(job).values())
+        # A probe's result lists the variables, whether or not the model reads them.
+        texts = self._texts if packed.reads_text or not isinstance(job, Trial) else []
+        return digest(self._digest, *model, *texts, type(job).__name__, splits, *vars(job).values())
 
     def training_rows(self, job: Job) -> int:
         return sum(self._split(name)[1] for name in job.splits)

@@ -1,6 +1,6 @@
 """Recursive elimination of variables, within one training set (Guyon et al. 2002)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from benchzoo.fitting.fitter import Fitter, trial_seed
 from benchzoo.fitting.jobs import Job
 from benchzoo.fitting.lines import linear_form
 from benchzoo.fitting.workflow import Fit, Training
-from benchzoo.io.schema import Schema
 from benchzoo.preprocess.preparation import associations, moments
 from benchzoo.resampling.bootstrap import drawn_rows
 
@@ -41,7 +40,7 @@ class VariableElimination(Job):
             columns = np.flatnonzero(np.isin(self.owners, [-1, *order[:size]]))
             kinds = {names[j]: problem.schema.kinds[names[j]] for j in columns}
             rows = problem.rows.with_columns(columns)
-            schema = Schema(kinds, problem.schema.levels)
+            schema = replace(problem.schema, kinds=kinds)
             training = workflow.prepare(schema, fitter.outcome, rows.take(split.train), target)
             fit = workflow.fit(training, self.params, self.values[0], seed)
             if len(split.test):
@@ -63,7 +62,8 @@ def _reliance(fit: Fit, training: Training, owners: Array, variables: Array, see
     if not len(owners):
         return found[:, variables]
     target = training.target
-    np.maximum.at(found[1], owners, associations(X, training.outcome.proxy(target), target.weights))
+    numbers, proxy = training.recipe.as_numbers(X), training.outcome.proxy(target)
+    np.maximum.at(found[1], owners, np.nan_to_num(associations(numbers, proxy, target.weights)))
     stream = random_stream(seed, "reliance")
     own, *donors = (X[drawn_rows(target, ROWS, stream)] for _ in range(3))
     linear = linear_form(fit, own)

@@ -56,7 +56,7 @@ def _agree(actual: Array, implied: Array) -> bool:
 @np.errstate(all="ignore")
 def linear_form(fit: Fit, X: Array) -> Line | None:
     """Its own slopes, if with a usual link they reproduce its predictions of X."""
-    for link in [] if np.isnan(X).any() else fit.links:
+    for link in [] if X.dtype.hasobject or np.isnan(X).any() else fit.links:
         for line in _declared(fit, link, X) if link.is_usual else ():
             if _agree(fit.predict_prepared(X), line(X)):
                 return line
@@ -66,7 +66,7 @@ def linear_form(fit: Fit, X: Array) -> Line | None:
 @np.errstate(all="ignore")
 def line_of(fit: Fit, X: Array) -> Line | None:
     """With any link, by probing if it states no slopes. It must hold far beyond X's rows too."""
-    if fit.recipe.keeps_gaps:
+    if fit.recipe.keeps_gaps or np.isnan(X).any():
         return None
     stream = random_stream("line")
     near = X[stream.integers(len(X), size=CHECKED_ROWS)]

@@ -28,7 +28,7 @@ class Problem:
 
     @cached_property
     def schema(self) -> Schema:
-        return Schema.of(self.task.features)
+        return self.task.schema
 
     @cached_property
     def rows(self) -> Rows:

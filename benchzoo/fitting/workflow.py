@@ -17,12 +17,16 @@ from benchzoo.outcomes.target import Target, exposed
 from benchzoo.outcomes.weights import for_fitting
 from benchzoo.preprocess.preparation import Preparation
 from benchzoo.preprocess.recipes import LastKnown, LastSeason, Recipe, Rows, SeriesNumber
+from benchzoo.preprocess.tables import Named, Raw
 from benchzoo_models import Model, Shape
 from benchzoo_models.model import Params, with_categories
 from benchzoo_models.weights import accepts, takes_weights, weight_parameters
 
 NO_WEIGHTS = "cannot take case weights, and is never fitted without them"
-_BASELINE_RECIPES = {
+_RECIPES = {
+    "raw": Raw,
+    "named": Named,
+    "named_gaps": Named,
     "nothing": Recipe,
     "last_value": LastKnown,
     "last_season": LastSeason,
@@ -70,8 +74,12 @@ class Fit:
         """For one unit of exposure."""
         if self.estimator is None:
             return np.tile(self.outcome.certain(self.present), (len(X), 1))  # type: ignore[arg-type]
-        answer = self.anchor.restored(X, self.outcome.ask(self.estimator, self.anchor.inputs(X)))
+        answer = self.anchor.restored(X, self.outcome.ask(self.estimator, self.inputs(X)))
         return self.outcome.from_estimator(answer, (len(X),), self.present)
+
+    def inputs(self, X: Array) -> Any:
+        """What the estimator is given for prepared rows."""
+        return self.recipe.handed(self.anchor.inputs(X))
 
 
 @dataclass(frozen=True)
@@ -96,7 +104,7 @@ class Workflow:
 
     def shape(self, shapes: dict[bool, Shape]) -> Shape:
         """From the table's, by whether categories are spread over dummy columns."""
-        shape = shapes[self.model.inputs.startswith("scaled")]
+        shape = shapes[self.model.inputs.startswith(("scaled", "named"))]
         columns = min(shape.columns, self.best_columns or shape.columns)
         return replace(shape, columns=columns, task=self.model.serving(self.task))
 
@@ -115,7 +123,7 @@ class Workflow:
 
     def prepare(self, schema: Schema, outcome: Outcome, rows: Rows, target: Target) -> Training:
         target = replace(target, weights=for_fitting(target.weights))
-        kind = _BASELINE_RECIPES.get(self.model.inputs, Preparation)
+        kind = _RECIPES.get(self.model.inputs, Preparation)
         recipe = kind(self.model.inputs, schema, outcome, rows, target)
         if self.best_columns:
             recipe.keep_best(self.best_columns, rows, outcome.proxy(target), target.weights)
@@ -133,8 +141,9 @@ class Workflow:
                 return Fit(outcome, training.recipe, None, given.present)
             names = weight_parameters(estimator) if given.weights is not None else []
             X, anchor = training.X, training.anchor(params, given.y)
-            estimator.fit(anchor.inputs(X), anchor.target(X, given.y), **_named(given, names))
-        return Fit(outcome, training.recipe, estimator, given.present, anchor)
+            fit = Fit(outcome, training.recipe, estimator, given.present, anchor)
+            estimator.fit(fit.inputs(X), anchor.target(X, given.y), **_named(given, names))
+        return fit
 
     def predict_path(
         self, training: Training, X_new: Array, params: Params, values: list[Any], seed: int
@@ -149,10 +158,9 @@ class Workflow:
                         training.anchor(params, given.y),
                         _named(given) | outcome.asked(),
                     )
-                    X, y = anchor.inputs(training.X), anchor.target(training.X, given.y)
-                    answer = path.predictions(
-                        estimator, X, y, anchor.inputs(X_new), values, **named
-                    )
+                    X, new = (training.recipe.handed(anchor.inputs(x)) for x in (training.X, X_new))
+                    y = anchor.target(training.X, given.y)
+                    answer = path.predictions(estimator, X, y, new, values, **named)
                     answer = anchor.restored(X_new, answer)
                     return outcome.from_estimator(answer, (len(values), len(X_new)), given.present)
         found = self.fit(training, params, values[0], seed).predict_prepared(X_new)
@@ -161,7 +169,9 @@ class Workflow:
     def influence(self, fit: Fit, training: Training) -> tuple[Array, Array]:
         """Of an estimator that offers it: its slopes' covariance, and each row's dfbeta."""
         given = self._given(training, fit.estimator)
-        return fit.estimator.influence(training.X.copy(), given.y, **_named(given))
+        return fit.estimator.influence(
+            training.recipe.handed(training.X.copy()), given.y, **_named(given)
+        )
 
     def _given(self, training: Training, estimator: Any) -> Fitting:
         """A parameter counts only if the path takes it too, so that both make one fit."""

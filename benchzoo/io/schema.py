@@ -1,7 +1,7 @@
 """A typed table as one array of floats, which is quick to send and to slice."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,11 @@ EPOCH = np.datetime64("1970-01-01", "us")
 DAY = np.timedelta64(1, "D")
 
 
+def as_dates(days: Array) -> Array:
+    """The reverse of `Schema.matrix`. A float of days resolves no more than milliseconds."""
+    return EPOCH + np.round(days * 86_400_000).astype("timedelta64[ms]")
+
+
 @dataclass(frozen=True)
 class Schema:
     kinds: dict[str, Kind]
@@ -21,6 +26,8 @@ class Schema:
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
     optional: tuple[str, ...] = ()
     """Columns that new data may lack."""
+    texts: tuple[str, ...] = ()
+    """Columns of free text, which only a model with raw inputs is given."""
 
     @classmethod
     def of(cls, frame: pd.DataFrame, formats: Mapping[str, Format] | None = None) -> "Schema":
@@ -34,8 +41,21 @@ class Schema:
         ranges = dict(zip(numbers, zip(numbers.min(), numbers.max(), strict=True), strict=True))
         return cls(kinds, levels, {n: form for n, form in formats.items() if n in kinds}, ranges)
 
-    def matrix(self, frame: pd.DataFrame) -> Array:
-        """Numbers as they are, dates as days, categories as level numbers; NaN where missing."""
+    def forgetting(self, texts: Sequence[str]) -> "Schema":
+        """With those columns as free text, of which it keeps no value, as it may be exported."""
+        levels = {name: [] if name in texts else own for name, own in self.levels.items()}
+        return replace(self, levels=levels, texts=tuple(texts))
+
+    def unseen(self, frame: pd.DataFrame) -> list[str]:
+        """The values of categories that are none of their levels."""
+        new = (frame[name][~frame[name].isin(own)].dropna() for name, own in self.levels.items())
+        return [text for column in new for text in column.unique()]
+
+    def matrix(self, frame: pd.DataFrame, unseen: Sequence[str] = ()) -> Array:
+        """Numbers as they are, dates as days, categories as level numbers; NaN where missing.
+
+        A value that is no level is −1, less its place among the distinct `unseen`.
+        """
         numeric = [kind == "numeric" for kind in self.kinds.values()]
         if all(numeric) and frame.columns.tolist() == list(self.kinds):
             return np.ascontiguousarray(frame.to_numpy(dtype=float))
@@ -46,6 +66,8 @@ class Schema:
                 values[:, index] = (frame[name].to_numpy() - EPOCH) / DAY
             elif kind == "categorical":
                 codes = pd.Index(self.levels[name], dtype=TEXT).get_indexer(frame[name])
+                if unseen and (is_new := codes < 0).any():
+                    codes[is_new] -= pd.Index(unseen, dtype=TEXT).get_indexer(frame[name][is_new])
                 values[:, index] = np.where(frame[name].isna(), np.nan, codes)
         return values
 

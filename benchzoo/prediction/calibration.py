@@ -78,7 +78,9 @@ def bounds(
     n = min(len(rows), independent_rows(by_row(y - predicted)[kept], clusters[kept], level))
     # In a series, the size of a prediction mostly tells its time, and a past bias does not last.
     shape = ErrorShape(predicted[scored], y[scored], n, centred=plan.is_rolling)
-    schema = Schema.of(task.features[[name for name in task.features if name not in left_out]])
+    schema = Schema.of(
+        task.features[[name for name in task.plain_features if name not in left_out]]
+    )
     X, sizes = schema.matrix(task.features.iloc[rows]), np.abs(shape.standardised(predicted, y))
     found = size_factors(X[kept], by_row(sizes)[kept], clusters[kept], schema.matrix(new))
     factors, new_factors = found[0][np.searchsorted(kept, position[scored])], found[1]

@@ -29,7 +29,8 @@ def contributions(final: FinalModel, model: Any, forecast: Forecast) -> pd.DataF
         raise InputError(f"--explain: {final.entry.name} uses no predictors; name another --model")
     owners, variables = pd.factorize(pd.Series(task.sources))
     training = model.rows_of(training_features(task)[~task.is_test])
-    new, outputs = model.rows_of(forecast.features), task.outcome.explained(forecast.outputs)
+    new = model.rows_of(forecast.features, training.unseen)
+    outputs = task.outcome.explained(forecast.outputs)
     exposure, new = new.exposure, replace(new, exposure=None)
     target, training = task.target.take(~task.is_test), replace(training, exposure=None)
     is_single = not others and len(task.outcome.output_labels) == 1
@@ -84,7 +85,7 @@ def _shapley(model: Any, pool: Rows, new: Rows, owners: Array, outputs: Array, s
     def predict(numbers: Array) -> Array:
         donors = numbers.astype(int)[:, owners]
         timeline = new.timeline and new.timeline.take(np.full(len(numbers), row))
-        rows = Rows(np.take_along_axis(pool.values, donors, axis=0), timeline)
+        rows = Rows(np.take_along_axis(pool.values, donors, axis=0), timeline, None, new.unseen)
         return model.outputs(rows)[:, outputs[row]]
 
     kind = shap.ExactExplainer if 2**count <= COALITIONS else shap.PermutationExplainer

@@ -92,14 +92,17 @@ class Reader(TransformerMixin, BaseEstimator):
 class _TableModel(BaseEstimator):
     """A weighted mean of workflows, on a typed table."""
 
+    texts: tuple[str, ...] = ()
+
     def __init__(
         self,
         members: list[Member],
         predictors: list[str],
         outcome: Outcome,
         history: History | None,
+        texts: tuple[str, ...] = (),
     ) -> None:
-        self.members, self.predictors = members, predictors
+        self.members, self.predictors, self.texts = members, predictors, texts
         self.outcome, self.history = outcome, history
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
@@ -125,13 +128,14 @@ class _TableModel(BaseEstimator):
 
     def fit_features(self, X: pd.DataFrame, target: Target, history: History | None) -> Self:
         """Fit on a Task's rows: they have their lags already, and `history` tells how they end."""
-        self.profile_ = training_profile(X[self.predictors], self.outcome.name, history)
+        plain = [name for name in self.predictors if name not in self.texts]
+        self.profile_ = training_profile(X[plain], self.outcome.name, history)
         self.forecaster_: Forecaster | StepForecaster | None = None
         if history and history.horizon:
             self.forecaster_ = StepForecaster(history, self.outcome)
         elif history and (history.lags or history.own_past or history.lead):
             self.forecaster_ = Forecaster(history, self.outcome, X)
-        self.schema_ = schema = Schema.of(X[self.predictors])
+        self.schema_ = schema = Schema.of(X[self.predictors]).forgetting(self.texts)
         self.series_ = pd.Index(self._series(X).unique())
         rows, by_recipe = self.rows_of(X), {m.workflow.recipe: m.workflow for m in self.members}
         prepared = {r: w.prepare(schema, self.outcome, rows, target) for r, w in by_recipe.items()}
@@ -145,10 +149,13 @@ class _TableModel(BaseEstimator):
         panel = self.history and self.history.panel
         return X[panel].fillna("") if panel else pd.Series("", X.index)
 
-    def rows_of(self, X: pd.DataFrame) -> Rows:
-        values, exposure = self.schema_.matrix(X), self.outcome.exposure_of(X)
+    def rows_of(self, X: pd.DataFrame, unseen: tuple[str, ...] = ()) -> Rows:
+        """With other rows' `unseen`, the two number their new levels alike."""
+        if any(member.workflow.model.reads_text for member in self.members):
+            unseen = tuple(dict.fromkeys([*unseen, *self.schema_.unseen(X)]))
+        values, exposure = self.schema_.matrix(X, unseen), self.outcome.exposure_of(X)
         if (history := self.history) is None:
-            return Rows(values, None, exposure)
+            return Rows(values, None, exposure, unseen)
         times, series = clock(X[history.time]), self.series_.get_indexer(self._series(X))
         recent = history.recent(X, self.outcome.encode)
         timeline = Timeline(times, times, series, recent, is_date=False, past=history.past)
@@ -158,7 +165,7 @@ class _TableModel(BaseEstimator):
             )
             seasonal = X[SEASONAL].to_numpy() if SEASONAL in X else np.full(len(X), np.nan)
             timeline = replace(timeline, seasonal=seasonal, phases=np.asarray(phases))
-        return Rows(values, timeline, exposure)
+        return Rows(values, timeline, exposure, unseen)
 
     def feature_output(self, X: pd.DataFrame) -> Array:
         """Rows × outputs, for rows that have their lags."""
@@ -225,5 +232,5 @@ _BY_TASK = {
 
 def make_pipeline(task: Task, members: list[Member], outcome: Outcome) -> Pipeline:
     kind = _BY_TASK[INHERITS.get(outcome.task, outcome.task)]
-    model = kind(members, list(task.features), outcome, task.history)
+    model = kind(members, list(task.features), outcome, task.history, task.texts)
     return Pipeline([("read", Reader(task.fitting_schema)), ("model", model)])

@@ -78,7 +78,7 @@ def new_table(record: Record, request: Request, schema: Schema) -> NewTable:
     if task.history and task.history.horizon:  # Its forecasts are checked, and not its rows.
         return NewTable(table, new, Novelty([]), by)
     names = [*dict.fromkeys([*new, *task.columns])]
-    profile = training_profile(task.features[~task.is_test], task.outcome.name, task.history)
+    profile = training_profile(task.plain_features[~task.is_test], task.outcome.name, task.history)
     unread = {name: rows[own] for name, rows in table.unread.items()}
     novelty = profile.compare(new[[name for name in new if name in task.raw_schema.kinds]], unread)
     kept = [find_column(name, names, "--keep") for name in split_names(request.keep, names)]

@@ -69,7 +69,8 @@ def _union(schemas: list[Schema], by: str, units: list[str]) -> Schema:
         for name, ends in schema.ranges.items():
             low, high = ranges.get(name, ends)
             ranges[name] = np.fmin(low, ends[0]), np.fmax(high, ends[1])
-    return Schema(kinds | {by: "categorical"}, levels | {by: units}, formats, ranges, tuple(kinds))
+    union = Schema(kinds | {by: "categorical"}, levels | {by: units}, formats, ranges, tuple(kinds))
+    return union.forgetting([name for schema in schemas for name in schema.texts])
 
 
 def _subset(table: Table, rows: Array) -> Table:

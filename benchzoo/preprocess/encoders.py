@@ -15,7 +15,17 @@ YEAR = 365.2425
 
 def _slots(values: Array, n_levels: int) -> Array:
     """Level numbers; then one slot for missing, and the last (−1) for a level never met."""
-    return np.where(np.isnan(values), n_levels, values).astype(np.int64)
+    return np.where(np.isnan(values), n_levels, np.maximum(values, -1)).astype(np.int64)
+
+
+class Omitted:
+    """No column, for free text."""
+
+    def __init__(self) -> None:
+        self.terms, self.is_dummy = list[str](), list[bool]()
+
+    def __call__(self, values: Array) -> Array:
+        return np.empty((len(values), 0))
 
 
 class Dummies:

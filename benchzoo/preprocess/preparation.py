@@ -1,5 +1,7 @@
 """Imputation, encoding and scaling, learned from training rows alone."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from benchzoo.common.arrays import Array
 from benchzoo.io.schema import Schema
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
-from benchzoo.preprocess.encoders import MAX_DUMMIES, Calendar, Dummies, Ranks
+from benchzoo.preprocess.encoders import MAX_DUMMIES, Calendar, Dummies, Omitted, Ranks
 from benchzoo.preprocess.recipes import Recipe, Rows
 from benchzoo_models.estimators.case_weights import quantile, total_weight, weighted
 
@@ -56,9 +58,11 @@ class Preparation(Recipe):
         values, proxy, weights = rows.values, outcome.proxy(target), target.weights
         scaled, self.keeps_gaps = inputs.startswith("scaled"), inputs.endswith("gaps")
         self.is_scaled = scaled
-        self.encoders: dict[int, Calendar | Dummies | Ranks] = {}
+        self.encoders: dict[int, Calendar | Dummies | Omitted | Ranks] = {}
         for index, (name, kind) in enumerate(schema.kinds.items()):
-            if kind == "date":
+            if name in schema.texts:
+                self.encoders[index] = Omitted()
+            elif kind == "date":
                 self.encoders[index] = Calendar(values[:, index], dummies=scaled)
             elif kind == "categorical" and scaled:
                 self.encoders[index] = Dummies(values[:, index], schema.levels[name], weights)
@@ -97,6 +101,20 @@ class Preparation(Recipe):
             for name in ("_kept", "fill", "variables", "centre", "scale"):
                 setattr(self, name, getattr(self, name)[best])
 
+    def column_names(self, predictors: list[str]) -> list[str]:
+        """A number keeps its name. A dummy is named as by scikit-learn: `island_Biscoe`."""
+        names, taken = [], set(predictors)
+        for variable, term in zip(self.variables, self.terms, strict=True):
+            name = predictors[variable]
+            if term:
+                # Boosting libraries refuse punctuation in a name.
+                name += "_" + re.sub(r"\W+", "_", term).strip("_")
+                while name in taken:
+                    name += "_"
+                taken.add(name)
+            names.append(name)
+        return names
+
     def _expanded(self, values: Array) -> Array:
         if not self.encoders:
             return values
@@ -129,8 +147,11 @@ class Preparation(Recipe):
             fill[scaled | (total - known_weight >= min(FEW_GAPS, FEW_GAPS_SHARE * total))] = np.nan
         fill[is_tick_box] = np.where(lowest == 0, -1.0, 0.0)[is_tick_box]
         varies = highest - lowest > 1e-14 * np.abs(highest)
-        self._kept = np.flatnonzero(varies | is_tick_box)
-        self.fill = fill[self._kept]
+        self._kept, self.fill = self._chosen(varies | is_tick_box, fill)
+
+    def _chosen(self, is_useful: Array, fill: Array) -> tuple[Array, Array]:
+        """The columns to give, and what fills their gaps."""
+        return np.flatnonzero(is_useful), fill[is_useful]
 
     def _filled(self, expanded: Array) -> Array:
         kept = expanded.take(self._kept, axis=1)

@@ -1,6 +1,7 @@
 """What a recipe is, and the baselines' own. `Model.inputs` names one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,13 +24,15 @@ class Rows:
     timeline: Timeline | None = None
     exposure: Array | None = None
     """See `Target.exposure`. Without it, predictions are for one unit."""
+    unseen: tuple[str, ...] = ()
+    """The texts that the level numbers −1, −2, … stand for."""
 
     def take(self, rows: Array) -> "Rows":
         timeline = self.timeline and self.timeline.take(rows)
-        return Rows(self.values[rows], timeline, weights_of(rows, self.exposure))
+        return Rows(self.values[rows], timeline, weights_of(rows, self.exposure), self.unseen)
 
     def with_columns(self, columns: Array) -> "Rows":
-        return Rows(self.values[:, columns], self.timeline, self.exposure)
+        return replace(self, values=self.values[:, columns])
 
 
 class Recipe:
@@ -48,6 +51,14 @@ class Recipe:
 
     def __call__(self, rows: Rows) -> Array:
         return np.empty((len(rows.values), 0))
+
+    def handed(self, X: Array) -> Any:
+        """Its output, in the form that the estimator takes."""
+        return X
+
+    def as_numbers(self, X: Array) -> Array:
+        """Its output, with 0 for any text."""
+        return X
 
     def keep_best(self, count: int, rows: Rows, proxy: Array, weights: Array | None) -> None:
         """Give only the columns that are most associated with the target in these training rows."""

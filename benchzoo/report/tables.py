@@ -166,6 +166,8 @@ def table_columns(result: Analysis) -> Listing:
         is_category = kind == "categorical" and name in missing
         role = "predictor" if name in missing else "not a predictor"
         levels = own[name].nunique() if is_category else None
+        if name in task.texts:
+            kind, role, levels = "text", "predictor of raw models", None
         role, levels = ("target", wording.levels) if name in target else (role, levels)
         if kind in task.outcome.companions:
             kind, role = task.formats[name].kind, kind

@@ -145,9 +145,8 @@ class Comparison(Analysis, Reportable):
 
         record, entry = self.record, self._entry(model)
         is_reduced = record.reduction and entry is record.reduction.model
-        return FinalModel(
-            record.reduced() if is_reduced else record, entry, registry or self.registry
-        )
+        record = record.reduced() if is_reduced else record
+        return FinalModel(record.seen_by(entry), entry, registry or self.registry)
 
     def _request(self, data: Any, keep: str | Sequence[str] | None, reading: dict) -> "Request":
         from benchzoo.prediction.reading import Request

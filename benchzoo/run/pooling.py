@@ -30,6 +30,7 @@ class Pool:
         self._first = problems[next(iter(personal))]
         self.target = next(iter(personal))[0]
         self._tasks = [choice.record.task for choice in personal.values()]
+        self._texts = {name for problem in problems.values() for name in problem.task.texts}
         sizes = [len(task.target) for task in self._tasks]
         self.merged = merged([choice.record.plan for choice in personal.values()], sizes)
         self._units = np.repeat(np.arange(len(sizes)), sizes)
@@ -70,7 +71,8 @@ class Pool:
         if approach == CENTRED and not whole.task.outcome.is_shiftable:
             features[str(self.settings.by)] = pd.array(self._units.astype(str), TEXT)
         units = self._units if approach == CENTRED else None
-        return replace(whole, task=replace(whole.task, features=features), units=units)
+        texts = tuple(name for name in features if name in self._texts)
+        return replace(whole, task=replace(whole.task, features=features, texts=texts), units=units)
 
     def scored(self, approach: str, records: Mapping[str, Record]) -> dict[Name, Shared]:
         """By unit, of the best of these feature sets. A unit that it did not reach is left out."""

@@ -124,7 +124,7 @@ def _undeclared(data: Dataset, task: Task, rows: Array, settings: Settings) -> l
     if not settings.estimate or any(option is not None for option in declared):
         return []
     frame = data.frame.loc[task.rows[rows]].drop(columns=data.outcome_columns)
-    return suspects(frame, task.outcome.proxy(task.target.take(rows)), set(task.features))
+    return suspects(frame, task.outcome.proxy(task.target.take(rows)), set(task.plain_features))
 
 
 def _restricted(problem: Problem | str, columns: list[str] | None) -> Problem | str:

@@ -58,9 +58,8 @@ class Procedure:
             about = name, model.family, model.label_for(workflow.task), model.reference, definition
             entry = ModelRecord(*about, failure.status, failure.reason, model in catalogue())
             is_narrowed = shape.columns != Workflow(model).shape(table_shapes).columns
-            self._entries.append(
-                replace(entry, best_columns=shape.columns if is_narrowed else None)
-            )
+            columns = shape.columns if is_narrowed else None
+            self._entries.append(replace(entry, best_columns=columns, reads_text=model.reads_text))
         self.contest = Contest(races, problem, settings)
 
     def run(self, deadline: float = math.inf, stages: Sequence[str] = (*STAGES,)) -> Flow[Record]:

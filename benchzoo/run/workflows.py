@@ -7,18 +7,16 @@ from importlib.util import find_spec
 from benchzoo.errors import InputError
 from benchzoo.execution.context import pack
 from benchzoo.fitting.baselines import (
-    OWN_MODELS,
     SEASONAL_NAIVE,
-    SMOOTHING,
     applies,
     baselines_for,
     best_constant,
     with_constant,
 )
 from benchzoo.fitting.problem import Problem
-from benchzoo.fitting.registries import load_registry
 from benchzoo.fitting.workflow import Workflow
 from benchzoo.preprocess.preparation import Preparation, most_columns
+from benchzoo.run.selection import Selection
 from benchzoo.settings import Settings
 from benchzoo_models import Model, Shape
 from benchzoo_models.families import catalogue
@@ -27,27 +25,15 @@ from benchzoo_models.families import catalogue
 class WorkflowSet:
     """Packed once for all of a run's comparisons."""
 
-    def __init__(self, settings: Settings, problems: Collection[Problem]) -> None:
+    def __init__(
+        self, settings: Settings, problems: Collection[Problem], selection: Selection | None = None
+    ) -> None:
         tasks = {problem.task.outcome.task for problem in problems}
         self._widest = max(most_columns(problem.task.features) for problem in problems)
-        self.registry = registry = load_registry(settings.registry)
-        wanted, unwanted = (
-            [name for name in names if name.casefold() not in OWN_MODELS]
-            for names in (settings.models, settings.exclude)
-        )
-        try:
-            chosen = registry.select(*wanted) if settings.models else registry
-            excluded = registry.select(*unwanted).names
-        except ValueError as error:
-            raise InputError(str(error)) from None
-        models = [model for model in chosen if model.name not in excluded]
-        asked, barred = ({n.casefold() for n in own} for own in (settings.models, settings.exclude))
-        is_asked = SMOOTHING.name in asked or not (asked or settings.registry is not None)
-        if settings.horizon and is_asked and SMOOTHING.name not in barred:
-            models.insert(0, SMOOTHING)
+        selection = selection or Selection(settings)
+        self.registry, self._named, models = selection.registry, selection.named, selection.models
         if not any(model.does(task) for model in models for task in tasks):
             raise InputError(f"none of the chosen models does {' or '.join(sorted(tasks))}")
-        self._named = {registry[name].name for name in wanted if name in registry}
         # The baselines go first, so that they win exact ties.
         self._models = baselines_for(bool(settings.time), bool(settings.panel))
         self._models += [SEASONAL_NAIVE] * bool(settings.time) + models
@@ -80,6 +66,8 @@ class WorkflowSet:
     def obstacle(self, model: Model, problem: Problem, shape: Shape, memory: float) -> str | None:
         if not model.does(problem.task.outcome.task):
             return f"is for {' and '.join(model.tasks)} only"
+        if not (model.reads_text or model.family == "baseline" or problem.task.plain_features.size):
+            return 'the only predictors are free text, which needs inputs="raw"'
         if (library := model.needs.library) and not find_spec(library.partition(".")[0]):
             return model.needs.missing_library()
         largest = replace(shape, rows=problem.plan.training_rows[1])

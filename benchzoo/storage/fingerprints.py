@@ -11,6 +11,8 @@ class _Verbatim(str):
 
 
 def data_digest(task: Task) -> str:
+    """Without the free text, so that a run is the same one when a raw model joins it."""
+    task = task.without_texts()
     schema, outcome = Schema.of(task.features), task.outcome
     timeline = "times", "label_times", "series", "recent", "is_date"
     return digest(
@@ -27,6 +29,10 @@ def data_digest(task: Task) -> str:
             else ()
         ),
     )
+
+
+def text_digest(task: Task) -> str:
+    return digest(task.texts, *(task.features[name].tolist() for name in task.texts))
 
 
 def fingerprints(task: Task, plan: Resampling) -> list[str]:

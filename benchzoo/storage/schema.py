@@ -57,7 +57,7 @@ FORMAT = Part(
 )
 TASK = Part(
     Task,
-    "features rows is_test columns source reading groups subgroups group",
+    "features rows is_test columns source reading groups subgroups group texts",
     outcome=Part(
         lambda kind, **rest: KINDS[kind](**rest),
         "kind name classes priors aim weights exposure unit event statuses horizons grid",
@@ -82,7 +82,7 @@ MODEL = Part(
     record.ModelRecord,
     "name family label reference definition status reason is_built_in params path_parameter "
     "path_value scores predictions fit_seconds holdout holdout_score best_columns is_briefly_tuned "
-    "cut_offs cut_off",
+    "cut_offs cut_off reads_text",
     tried=Part(record.Tried, "params values scores failure is_from_portfolio"),
 )
 GAIN = Part(record.Gain, "baseline value low high")

@@ -40,6 +40,8 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
     own = observed.take(~is_test)
     leaks, leak_notes = _checked(data, outcome, own, pairs.take(~is_test), predictors)
     predictors = [name for name in predictors if name not in leaks]
+    texts, text_notes = _usable_texts(data, outcome, own, pairs.take(~is_test), predictors)
+    leak_notes += text_notes
     notes += kept_counters(name for name in data.counters if name not in leaks)
     shown = [*predictors, *data.outcome_columns, *filter(None, [data.time, data.panel, data.by])]
     data = replace(data, notes=discreet(data.notes, shown, data.group))
@@ -47,6 +49,8 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
         features, timeline = series.features(predictors, pairs)
     else:
         features, timeline = data.frame[predictors].iloc[pairs.origins].reset_index(drop=True), None
+    if texts:
+        features = features.join(data.frame[texts].iloc[pairs.origins].reset_index(drop=True))
     if not features.shape[1]:
         reasons = " ".join(note.message for note in [*data.notes, *leak_notes][:3])
         raise InputError(f"no column is left to predict {target!r} from. {reasons}".strip())
@@ -58,7 +62,7 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
         observed,
         data.frame.index.to_numpy()[pairs.origins],
         is_test,
-        _column_roles(data, predictors, outcome),
+        _column_roles(data, [*predictors, *texts], outcome),
         data.source,
         data.description,
         timeline=timeline,
@@ -67,6 +71,7 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
         formats={name: form for name, form in data.formats.items() if name not in leaks},
         subgroups=data.frame[data.subgroups].iloc[pairs.origins].reset_index(drop=True),
         group=data.group,
+        texts=tuple(texts),
     )
     if timeline is None:
         return _grouped(task, data.subset(pairs.origins), settings)
@@ -112,6 +117,18 @@ def _checked(
         table = data.frame.iloc[pairs.origins].drop(columns=others)
         notes[:0] = censoring_notes(table, outcome.name, data.dropped, data.keep)
     return leaks, notes
+
+
+def _usable_texts(
+    data: Dataset, outcome: Outcome, target: Target, pairs: Pairs, predictors: list[str]
+) -> tuple[list[str], list[Note]]:
+    """Checked apart, so that the other models' columns never depend on a raw model's presence."""
+    if not data.texts:
+        return [], []
+    # A table's only column is never dropped, so the texts get company.
+    leaks, notes = _checked(data, outcome, target, pairs, [*data.texts, *predictors[-3:]])
+    texts = [name for name in data.texts if name not in leaks]
+    return texts, [note for note in notes if note.column in data.texts]
 
 
 def informative_rows(outcome: Outcome, frame: pd.DataFrame, notes: list[Note], fate: str) -> Array:
@@ -164,9 +181,10 @@ def _grouped(task: Task, data: Dataset, settings: Settings) -> Task:
         if unknown := int(frame[group].isna().sum()):
             message = f"{counted(unknown, 'row')} without a group: kept together as one."
             notes.append(Note("missing_group", group, message))
-    rows = whole_rows(task.features, task.target.values, data.counters)
+    features = task.without_texts().features
+    rows = whole_rows(features, task.target.values, data.counters)
     training, weights = ~task.is_test, task.target.take(~task.is_test).weights
-    if (own := table_cells(task.features[training], rows[training], weights)) is not None:
+    if (own := table_cells(features[training], rows[training], weights)) is not None:
         message = (
             f"The rows are the cells of a table of frequencies. The {own.max() + 1:,} patterns of "
             "the predictors are each kept in one fold, so scores and intervals treat those as "

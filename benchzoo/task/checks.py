@@ -89,6 +89,15 @@ def unusable_columns(predictors: pd.DataFrame, keep: Collection[str]) -> list[No
     return notes
 
 
+def free_texts(notes: Iterable[Note]) -> list[str]:
+    return [str(note.column) for note in notes if note.code == "free_text"]
+
+
+def for_raw_models(note: Note) -> Note:
+    message = "is free text, which only models with raw inputs get; --drop keeps it from them."
+    return Note(note.code, note.column, f"{note.column!r} {message}")
+
+
 def sparse_columns(predictors: pd.DataFrame) -> list[Note]:
     shares = predictors.isna().mean()
     return [

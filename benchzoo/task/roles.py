@@ -20,7 +20,13 @@ from benchzoo.io.schema import Schema
 from benchzoo.io.table import Format, Reading, Table, kind_of
 from benchzoo.outcomes.kinds import read_as
 from benchzoo.settings import Settings
-from benchzoo.task.checks import signs_of_dependence, sparse_columns, unusable_columns
+from benchzoo.task.checks import (
+    for_raw_models,
+    free_texts,
+    signs_of_dependence,
+    sparse_columns,
+    unusable_columns,
+)
 from benchzoo.task.counters import row_counters
 from benchzoo.task.novelty import check_test_table
 from benchzoo.task.privacy import discreet
@@ -59,6 +65,8 @@ class Dataset:
     known: list[str]
     time_parts: TimeParts | None
     """The two columns that `time` is made from, if it is."""
+    texts: list[str]
+    """Columns of free text, where a model reads those."""
 
     @property
     def outcome_columns(self) -> list[str]:
@@ -85,7 +93,9 @@ def reading_of(settings: Settings) -> Reading:
     return Reading(**{option.name: getattr(settings, option.name) for option in fields(Reading)})
 
 
-def load_dataset(source: Any, settings: Settings, target_values: Any = None) -> Dataset:
+def load_dataset(
+    source: Any, settings: Settings, target_values: Any = None, with_text: bool = False
+) -> Dataset:
     table = _read_training(source, settings, target_values)
     frame = table.frame
 
@@ -117,10 +127,13 @@ def load_dataset(source: Any, settings: Settings, target_values: Any = None) -> 
     candidates = frame.drop(columns=[*observed, *drop, *filter(None, [group, by])])
     notes = unusable_columns(candidates, [*keep, *times, *filter(None, [panel])])
     usable = candidates.drop(columns=[note.column for note in notes])
+    # A forecast's rows are made from the series' history, which keeps no prose.
+    texts = free_texts(notes) if with_text and not settings.horizon else []
+    notes = [for_raw_models(note) if note.column in texts else note for note in notes]
     notes += sparse_columns(usable)
     notes += signs_of_dependence(usable, ordered=bool(times), grouped=bool(group or panel or by))
     is_test = np.zeros(len(frame), dtype=bool)
-    read = list(dict.fromkeys([*roles, *usable, *subgroups]))
+    read = list(dict.fromkeys([*roles, *usable, *subgroups, *texts]))
     if settings.test is not None:
         test = read_like(settings.test, Schema.of(frame[read], table.formats), reading_of(settings))
         notes += [replace(n, message=f"In the test table: {n.message}") for n in test.notes]
@@ -153,6 +166,7 @@ def load_dataset(source: Any, settings: Settings, target_values: Any = None) -> 
         drop,
         [name for name in known if name not in (*times, panel)],
         parts,
+        texts,
     )
 
 
@@ -205,7 +219,7 @@ def _read_training(source: Any, settings: Settings, target_values: Any) -> Table
 def read_like(source: Any, schema: Schema, reading: Reading | None = None) -> Table:
     """The columns of `schema` from another table, read as they were in the first."""
     table = read_new_table(source, schema, reading)
-    return replace(table, notes=discreet(table.notes, table.frame))
+    return replace(table, notes=discreet(table.notes, set(table.frame) - set(schema.texts)))
 
 
 def _every_reading(texts: Iterable[str]) -> list[str]:

@@ -42,6 +42,24 @@ class Task:
     """The columns by whose levels performance is reported."""
     group: str | None = None
     """The --group column. Where it is among the subgroups, its levels are centres."""
+    texts: tuple[str, ...] = ()
+    """The last of the `features`, which hold free text. Only a run with a raw model has any."""
+
+    @property
+    def schema(self) -> Schema:
+        return replace(Schema.of(self.features), texts=self.texts)
+
+    @property
+    def plain_features(self) -> pd.DataFrame:
+        """Those that every model gets, and that outputs may quote."""
+        return self.features.drop(columns=list(self.texts)) if self.texts else self.features
+
+    def without_texts(self) -> "Task":
+        """As a model that reads no free text meets it. A table of nothing else stays as it is."""
+        if len(self.texts) in (0, self.features.shape[1]):
+            return self
+        formats = {name: form for name, form in self.formats.items() if name not in self.texts}
+        return replace(self, features=self.plain_features, texts=(), formats=formats)
 
     @property
     def n_rows(self) -> int:
@@ -81,7 +99,9 @@ class Task:
     def raw_schema(self) -> Schema:
         """The columns that new data must have, and how to read them."""
         exposure = self.outcome.companions.get("exposure")
-        return self._with_columns(self._predictor_schema, [exposure] if exposure else [])
+        return self._with_columns(
+            self._predictor_schema.forgetting(self.texts), [exposure] if exposure else []
+        )
 
     @property
     def fitting_schema(self) -> Schema:
@@ -134,5 +154,6 @@ class Task:
             features=self.features[[n for n in self.features if n in wanted or n in lagged]],
             columns={n: kind if n in kept else "dropped" for n, kind in self.columns.items()},
             history=history,
+            texts=tuple(name for name in self.texts if name in wanted),
             notes=[note for note in self.notes if note.column not in unused],
         )

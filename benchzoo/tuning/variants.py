@@ -16,7 +16,7 @@ def variants_of(model: Model, problem: Problem) -> list[Params]:
     is_free = model.serving(task.outcome.task) == "regression" and model.needs.target == "any"
     if not (timeline and task.history and task.outcome.is_amount and is_free):
         return [{}]
-    if model.family == "baseline" or task.target.exposure is not None:
+    if model.family == "baseline" or model.takes_frame or task.target.exposure is not None:
         return [{}]
     if timeline.spread is not None:
         return [{PARAMETER: timeline.past[0]}, *[{}] * (model is not SMOOTHING)]

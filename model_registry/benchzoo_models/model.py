@@ -9,8 +9,13 @@ from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
 from benchzoo_models.lazy import Lazy, resolve
+from benchzoo_models.nesting import TABLE_INPUTS, set_nested, usual_inputs
 
 Inputs = Literal[
+    "auto",
+    "raw",
+    "named",
+    "named_gaps",
     "scaled",
     "scaled_gaps",
     "ordinal",
@@ -208,8 +213,11 @@ class Model:
     path: Path | None = None
     simplest: tuple[str, ...] = ()
     """Sort keys: `"depth"` if smaller is simpler, `"-penalty"` if larger is."""
-    inputs: Inputs = "scaled"
-    """`"nominal"` is `"ordinal"` for an estimator that takes `categorical_features`."""
+    inputs: Inputs = "auto"
+    """`"raw"` is the table as read, and `"named"` a frame of numbers in their own units.
+
+    `"auto"` becomes one of those for a Pipeline, and otherwise `"scaled"`. `"nominal"` is
+    `"ordinal"` for an estimator that takes `categorical_features`."""
     linear_probability: bool = False
     """For two classes, the probability is the regressor's prediction of 0 or 1, clipped."""
     needs: Needs = Needs()
@@ -237,6 +245,10 @@ class Model:
             )
         if self.inputs not in get_args(Inputs):
             raise ValueError(f"model {self.name!r}: inputs must be one of {get_args(Inputs)}")
+        if self.inputs == "auto":
+            object.__setattr__(self, "inputs", usual_inputs([*map(self.declared, self.tasks)]))
+        if self.reads_text and self.needs.best_columns:
+            raise ValueError(f"model {self.name!r}: raw inputs cannot be cut to best_columns")
         if isinstance(self.aliases, str) or isinstance(self.simplest, str):
             raise ValueError(f"model {self.name!r}: aliases and simplest are tuples of names")
         if self.candidates is not None and self.candidates < 1:
@@ -248,6 +260,14 @@ class Model:
     def tasks(self) -> tuple[str, ...]:
         """Those for which it has an estimator of its own."""
         return tuple(t for t, own in ESTIMATOR_FIELDS.items() if getattr(self, own) is not None)
+
+    @property
+    def takes_frame(self) -> bool:
+        return self.inputs in TABLE_INPUTS
+
+    @property
+    def reads_text(self) -> bool:
+        return self.inputs == "raw"
 
     def serving(self, task: str) -> str:
         """The task whose estimator it fits for this one."""
@@ -299,40 +319,37 @@ class Model:
         return list(dict.fromkeys(v.item() if hasattr(v, "item") else v for v in values))
 
     def build(self, task: str, params: Mapping[str, Any], seed: int = 0) -> Any:
-        """A new, unfitted, single-threaded estimator. Every classifier gives probabilities."""
+        """A new, unfitted, single-threaded estimator. Every classifier gives probabilities.
+
+        A `random_state` that was set stays.
+        """
         from sklearn.base import clone
 
         declared = self.declared(task)
         estimator = declared.create() if isinstance(declared, Lazy) else clone(declared)
         with_categories(estimator, self.inputs, [])  # Refuses one that could not be told.
-        _set_nested(estimator, params)
+        set_nested(estimator, params)
         if task in ("classification", "ordinal") and not hasattr(estimator, "predict_proba"):
-            estimator = Lazy(".probabilities:ScoreClassifier", estimator=estimator).create()
+            estimator = _with_probabilities(estimator, self.takes_frame)
         imposed = {"random_state": seed, "n_jobs": 1}
         return estimator.set_params(
             **{
                 key: imposed[leaf]
                 for key, value in estimator.get_params().items()
                 if (leaf := key.rpartition("__")[2]) in imposed
-                and not (leaf == "n_jobs" and value is None)
+                and (value is None) == (leaf == "random_state")
             }
         )
+
+
+def _with_probabilities(estimator: Any, takes_frame: bool) -> Any:
+    if takes_frame:
+        return resolve(".calibrated:CalibratedTableClassifier")(estimator, cv=3, ensemble=False)
+    return resolve(".probabilities:ScoreClassifier")(estimator)
 
 
 def with_categories(estimator: Any, inputs: str, columns: Sequence[int]) -> Any:
     """The estimator, told which columns are categories if its kind of input promises that."""
     if inputs.startswith("nominal"):
-        _set_nested(estimator, {"categorical_features": list(columns) or None})
+        set_nested(estimator, {"categorical_features": list(columns) or None})
     return estimator
-
-
-def _set_nested(estimator: Any, params: Mapping[str, Any]) -> None:
-    if not params:
-        return
-    known = estimator.get_params()
-    for name, value in params.items():
-        matches = [name] if name in known else [key for key in known if key.endswith(f"__{name}")]
-        if len(matches) != 1:
-            problem = f"could be {' or '.join(matches)}" if matches else "is not a parameter"
-            raise ValueError(f"{name!r} {problem} of {type(estimator).__name__}")
-        estimator.set_params(**{matches[0]: value})

@@ -148,7 +148,7 @@ def test_a_classifier_without_probabilities_is_given_them():
         ({"family": "baseline"}, "reserved"),
         ({"name": "LASSO"}, "already there"),
         ({"regressor": None}, "needs a regressor or a classifier"),
-        ({"inputs": "raw"}, "inputs must be one of"),
+        ({"inputs": "cooked"}, "inputs must be one of"),
         ({"aliases": "rr"}, "tuples of names"),
         ({"regressor": Ridge}, r"pass an instance, Ridge\(\)"),
         ({"regressor": PCA()}, r"no predict\(\)"),

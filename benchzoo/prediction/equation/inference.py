@@ -9,7 +9,6 @@ from benchzoo.analysis.uncertainty import LEVEL, NORMAL
 from benchzoo.common.arrays import Array
 from benchzoo.fitting.ratios import log_ratios
 from benchzoo.fitting.workflow import Fit
-from benchzoo.io.schema import Schema
 from benchzoo.outcomes.links import Link
 from benchzoo.prediction.equation.terms import TermWriter
 from benchzoo.prediction.pipeline import Member
@@ -39,7 +38,7 @@ def widths_of(
     fitted, target = fit.predict(rows), task.target.take(own)
     units = units_of(task, final.record.plan, own, task.outcome.row_loss(target, fitted))
     if hasattr(fit.estimator, "influence"):
-        training = member.workflow.prepare(Schema.of(task.features), task.outcome, rows, target)
+        training = member.workflow.prepare(task.schema, task.outcome, rows, target)
         found = log_ratios(member.workflow, fit, training, member.params, units)
         if found and found["kind"] == link.ratio:
             return _by_row(found, writer), _remark(found["method"])

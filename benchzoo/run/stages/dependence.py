@@ -21,6 +21,7 @@ MOST_VARIABLES = 30
 
 def dependence_jobs(problem: Problem, models: list[ModelRecord], variables: list[str]) -> list[Job]:
     names, rows = list(problem.schema.kinds), problem.plan.development
+    variables = [name for name in variables if name not in problem.schema.texts]
     grids = [
         (index, _grid(problem.rows.values[rows, index], names[index] in problem.schema.levels))
         for index in map(names.index, variables[:MOST_VARIABLES])

@@ -1,0 +1,191 @@
+"""A user's pipeline is given what scikit-learn would give it, wherever it is used."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from lightgbm import LGBMRegressor
+from optuna.distributions import IntDistribution
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import LinearSVC
+
+import benchzoo
+from benchzoo import Model
+from tests.support import board, note_codes
+
+
+def visits(n=90, seed=0):
+    """y follows `dose`, `ward` and one word of `remark`."""
+    rng = np.random.default_rng(seed)
+    is_ill, ward = rng.random(n) < 0.5, rng.choice(["east", "west", "north"], n)
+    words = np.where(is_ill, "feverish", "rested")
+    dose = rng.uniform(1, 50, n)
+    return pd.DataFrame(
+        {
+            "remark": [f"zq{seed}x{i} said to be {word} today" for i, word in enumerate(words)],
+            "dose": dose,
+            "ward": ward,
+            "y": 4 * is_ill + dose / 20 + (ward == "east") + rng.normal(0, 0.3, n),
+        }
+    )
+
+
+def reader(last=None):
+    columns = make_column_transformer(
+        (TfidfVectorizer(min_df=2), "remark"),
+        (OneHotEncoder(handle_unknown="ignore"), ["ward"]),
+        (StandardScaler(), ["dose"]),
+        sparse_threshold=0,
+    )
+    return make_pipeline(columns, last or Ridge(0.1))
+
+
+def zoo(*models):
+    return benchzoo.default_registry().select("ols").add(*models)
+
+
+class Spy(RegressorMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.seen_ = X
+        return self
+
+    def predict(self, X):
+        self.asked_ = X
+        return np.zeros(len(X))
+
+
+@pytest.fixture(scope="module")
+def stored(compare, tmp_path_factory):
+    registry, out = zoo(Model("words", regressor=reader())), tmp_path_factory.mktemp("raw") / "run"
+    options = {"estimate": True, "importance_samples": 40, "folds": 3, "report": False}
+    compare(visits(), registry=registry, test=visits(30, 1), out=out, **options)
+    return benchzoo.load(out, registry)
+
+
+def test_a_stored_raw_model_scores_predicts_and_exports_as_the_pipeline_does(stored, tmp_path):
+    old, test, new = visits(), visits(30, 1), visits(12, 2).drop(columns="y")
+    new.loc[0, "ward"] = "south"
+    own = reader().fit(old.drop(columns="y"), old["y"])
+    error = np.sqrt(np.mean((own.predict(test) - test["y"]) ** 2))
+    assert stored.best == "words" and stored.estimate.value == pytest.approx(error)
+    assert stored.predict(new, interval=0.9)["prediction"].to_numpy() == pytest.approx(
+        own.predict(new)
+    )
+    exported = stored.export(tmp_path / "model.pkl").read_bytes()
+    assert pickle.loads(exported).predict(new) == pytest.approx(own.predict(new))
+    assert clone(stored.pipeline()).fit(old, old["y"]).predict(new) == pytest.approx(
+        own.predict(new)
+    )
+    assert b"said to be" not in exported
+    assert stored.predict(new, "ensemble")["prediction"].corr(pd.Series(own.predict(new))) > 0.99
+
+
+def test_free_text_has_an_importance_and_is_never_quoted(stored):
+    importances = stored.importances.query("model == 'words'").set_index("variable")["mean"]
+    assert importances.idxmax() == "remark" and importances["dose"] > 0
+    validation = stored.validate(visits(30, 3))
+    assert validation.beats_baseline
+    for result in (stored, validation):
+        assert not any("zq" in text and "said" in text for text in result.files(False).values())
+    assert "remark" not in set(stored.dependence["variable"])
+
+
+def test_other_models_neither_get_nor_need_the_text(stored, compare):
+    alone = compare(visits(), models="ols", folds=3, test=visits(30, 1))
+    assert board(alone)["mean"]["ols"] == board(stored)["mean"]["ols"]
+    assert "remark" not in alone.record.task.features
+    new = visits(5, 2)[["dose", "ward"]]
+    assert stored.predict(new, "ols").equals(alone.predict(new, "ols"))
+
+
+def test_a_raw_model_gets_the_table_as_read_without_leaks_or_identifiers(compare):
+    frame = visits().assign(day=pd.date_range("2024-01-01 08:30:05", periods=90, freq="37h"))
+    frame.loc[3, ["dose", "ward", "remark", "day"]] = None
+    extra = {"patient_id": np.arange(90) * 7, "y_in_grams": frame["y"] * 1000, "secret": frame.dose}
+    extra["email"] = [f"p{i}@example.org" for i in range(90)]
+    registry = [Model("spy", regressor=Spy(), inputs="raw")]
+    result = compare(frame.assign(**extra), registry=registry, drop="secret", folds=2)
+    assert {"leak", "identifier"} <= set(note_codes(result))
+    spy = (fitted := result.fit("spy"))[-1].fits_[0].estimator
+    expected = frame[["dose", "ward", "day", "remark"]].astype({"ward": "category"})
+    pd.testing.assert_frame_equal(spy.seen_, expected)
+    fitted.predict(frame[:2].assign(ward=["annex", "west"], remark="never seen before"))
+    assert spy.asked_["ward"].tolist() == ["annex", "west"]
+    assert spy.asked_["ward"].cat.categories.tolist() == ["east", "north", "west", "annex"]
+    assert set(spy.asked_["remark"]) == {"never seen before"}
+
+
+def test_a_table_of_text_alone_with_a_classifier_that_has_no_probabilities(compare):
+    frame = visits()[["remark"]]
+    frame["y"] = np.where(frame["remark"].str.contains("feverish"), "ill", "well")
+    words = make_pipeline(make_column_transformer((TfidfVectorizer(), "remark")), LinearSVC())
+    result = compare(frame, registry=zoo(Model("words", classifier=words)), folds=3)
+    assert board(result)["accuracy"]["words"] == 1
+    assert "free text" in board(result)["reason"]["logistic"]
+    assert result.predict(frame)["prediction"].tolist() == frame["y"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("estimator", "inputs"),
+    [
+        (Ridge(), "scaled"),
+        (make_pipeline(FunctionTransformer(np.log1p), PCA(), Ridge()), "named"),
+        (make_pipeline(SimpleImputer(), Ridge()), "named_gaps"),
+        (make_pipeline(StandardScaler(), LGBMRegressor()), "named_gaps"),
+        (make_pipeline(OneHotEncoder(), Ridge()), "raw"),
+        (make_pipeline(make_column_transformer((TfidfVectorizer(), "a")), Ridge()), "raw"),
+    ],
+)
+def test_a_pipeline_is_left_what_it_has_a_step_for(estimator, inputs):
+    assert Model("mine", regressor=estimator).inputs == inputs
+
+
+def test_a_plain_pipeline_gets_named_numbers_in_their_own_units(compare):
+    frame = visits().assign(rare=np.r_[1.0, np.zeros(89)])
+    frame.loc[3, "dose"] = np.nan
+    by_name = make_column_transformer(("passthrough", ["rare", "dose", "ward_east"]))
+    models = [
+        Model("spy", regressor=make_pipeline(Spy())),
+        Model("by_name", regressor=make_pipeline(by_name, LinearRegression())),
+    ]
+    result = compare(frame, registry=models, folds=3)
+    assert board(result)["status"]["by_name"] == "complete"  # `rare` is constant in one fold.
+    seen = result.fit("spy")[-1].fits_[0].estimator[0].seen_
+    expected = pd.get_dummies(frame[["dose", "ward", "rare"]], dtype=float)
+    pd.testing.assert_frame_equal(seen, expected.fillna(frame.dose.median()), check_like=True)
+
+
+class Sparing(RegressorMixin, BaseEstimator):
+    """Like CatBoost's estimators, it lists only the parameters that were set."""
+
+    def __init__(self, depth=None):
+        self.depth = depth
+
+    def get_params(self, deep=True):
+        return {} if self.depth is None else {"depth": self.depth}
+
+    def set_params(self, **params):
+        vars(self).update(params)
+        return self
+
+    fit, predict = Spy.fit, Spy.predict
+
+
+@pytest.mark.parametrize(
+    ("estimator", "name"), [(Sparing(), "depth"), (LGBMRegressor(), "max_bin")]
+)
+def test_a_space_may_name_a_parameter_that_is_not_listed(estimator, name):
+    for own in (estimator, make_pipeline(PCA(), estimator)):
+        model = zoo(Model("mine", regressor=own, space={name: IntDistribution(2, 9)}))["mine"]
+        built = model.build("regression", {name: 7})
+        assert getattr(built, "_final_estimator", built).get_params()[name] == 7
+    with pytest.raises(ValueError, match="'max_dept' is not a parameter"):
+        zoo(Model("mine", regressor=estimator, defaults={"max_dept": 3}))
