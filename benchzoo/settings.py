@@ -5,7 +5,7 @@ The command line is generated from these fields, so this module imports nothing 
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, Field, dataclass, field, fields
 from difflib import get_close_matches
@@ -32,6 +32,10 @@ _EXCLUSIVE = {
     ("time", "folds_file"): "",
     ("time", "group"): "; for several series use --panel",
     ("folds_file", "folds"): "",
+    ("cv", "time"): "; --initial, --assess and --gap lay out windows in time",
+    ("cv", "folds"): "",
+    ("cv", "folds_file"): "",
+    ("cv", "pooled"): "",
     ("holdout", "test"): "",
     ("time", "event"): "; the follow-up time is the --target, and later patients go in --test",
     ("exposure", "lead"): ", as a later row's exposure is not known",
@@ -146,6 +150,14 @@ def _jobs(value: Any) -> int | None:
     return None if str(value) == "-1" else _whole(1, 4096)(value)
 
 
+def _splits(value: Any) -> Any:
+    if isinstance(value, str | Real):
+        return _whole(2, 10_000)(value)
+    if not isinstance(value, Iterable) and not hasattr(value, "split"):
+        raise ValueError("a number of folds, a splitter, or a list of (train, test) rows")
+    return value if hasattr(value, "split") else list(value)
+
+
 def _path_or_object(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
@@ -203,8 +215,8 @@ class Settings:
         "NAME",
         "rmse, mae, r2, correlation, brier, roc_auc, average_precision, log_loss, accuracy, "
         "balanced_accuracy, f1, kappa, mcc, rps, weighted_kappa, poisson_deviance, "
-        "integrated_brier, c_index or uno_c (default: rmse, brier, rps, poisson_deviance or "
-        "integrated_brier)",
+        "integrated_brier, c_index, uno_c, or the name of a scikit-learn scorer (default: rmse, "
+        "brier, rps, poisson_deviance or integrated_brier)",
         _path_or_object,
     )
     threshold: float | str | None = _outcome(
@@ -270,6 +282,11 @@ class Settings:
     group: str | None = _kfold("COLUMN", "rows that share a value stay on one side of every split")
     folds_file: Any = _kfold(
         "FILE", "your own folds: a row per data row, a column per repeat", _path_or_object
+    )
+    cv: Any = _kfold(
+        "K",
+        "scikit-learn's K unshuffled folds; in Python, any splitter or list of (train, test) rows",
+        _splits,
     )
 
     time: Any = _rolling(

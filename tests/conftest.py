@@ -16,7 +16,7 @@ def compare():
 
         def run(data, target="y", **options):
             light = {"estimate": False, "importance_samples": 0, "scheduler": workers}
-            if not {"time", "folds_file"} & set(options):
+            if not {"time", "folds_file", "cv"} & set(options):
                 light["repeats"] = 1
             return benchzoo.compare(data, target, **(light | options))
 

@@ -43,7 +43,12 @@ def paired(losses: Array, others: Array, plan: Resampling) -> Difference:
     if not plan.is_rolling:
         # Nadeau and Bengio (2003): training sets overlap, so repeats never bring the error to zero.
         folds = shared / sum(end <= shared for end in plan.repeat_ends)
-        error = np.sqrt(excess.var(ddof=1) * (1 / n + 1 / (folds - 1)))
+        ratio = 1 / (folds - 1)
+        if plan.is_free:
+            ratio = float(
+                np.mean([len(own.test) / len(np.unique(own.train)) for own in plan.splits])
+            )
+        error = np.sqrt(excess.var(ddof=1) * (1 / n + ratio))
         return Difference(float(excess.mean()), float(error), n - 1)
     order = np.argsort(plan.numbers[indices])
     independent = n / _inflation(excess[order], plan, indices[order])

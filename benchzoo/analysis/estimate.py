@@ -176,7 +176,7 @@ class Estimator:
 
     @property
     def needs_nested_choice(self) -> bool:
-        if self.plan.is_rolling or self.plan.one_pass < 3:
+        if self.plan.is_rolling or self.plan.is_free or self.plan.one_pass < 3:
             return False
         draws, optimism = self._bbc
         is_notable = optimism > NOTABLE_OPTIMISM * np.nanstd(draws.chosen)

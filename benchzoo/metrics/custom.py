@@ -59,7 +59,7 @@ def function_metric(
                 takes_target=True,
             )
         problem = "scores right and wrong predictions alike"
-    raise InputError(f"the metric, called as metric(observed, predicted), {problem}")
+    raise InputError(f"the metric, called as {label}(observed, predicted), {problem}")
 
 
 def _call(function: Function, y: Array, predicted: Array, **named: Array) -> float:

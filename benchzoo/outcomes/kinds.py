@@ -25,6 +25,9 @@ KINDS: dict[str, type[Outcome]] = {
 }
 MAX_CLASSES = 100
 _OF_NUMBERS = Continuous.task, Count.task, Survival.task
+METRIC_NAMES = {
+    m.name for kind in KINDS.values() for m in (*kind.standard_metrics, *kind.other_metrics)
+}
 
 
 def read_as(targets: list[str], task: str | None) -> dict[str, Kind]:

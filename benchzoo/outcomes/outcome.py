@@ -195,7 +195,10 @@ class Outcome(ABC):
             if wanted in (metric.name, metric.label.lower()):
                 return metric
         names = ", ".join(metric.name for metric in offered)
-        raise InputError(f"--metric {name!r} is not one for {self.noun}; choose from {names}")
+        raise InputError(
+            f"--metric {name!r} is not one for {self.noun}; choose from {names}, or name a "
+            "scikit-learn scorer"
+        )
 
     def custom_metric(self, function: Function, target: Target) -> Metric:
         target = target.take(np.argsort(target.values, kind="stable"))

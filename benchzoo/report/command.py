@@ -9,7 +9,7 @@ import numpy as np
 from benchzoo.record import Record
 from benchzoo.settings import Settings, flag
 
-MAY_BE_OBJECTS = ("metric", "registry", "folds_file", "test")
+MAY_BE_OBJECTS = ("metric", "registry", "folds_file", "cv", "test")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Repeated, stratified, grouped k-fold, and folds that the user gives."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from benchzoo.common.arrays import Array
@@ -14,8 +16,8 @@ ROWS_WORTH_REPEATING = 15_000
 ROWS_FOR_FIVE_FOLDS = 50_000
 
 
-def kfold_plan(task: Task, settings: Settings, given: Array | None) -> Resampling:
-    """`given` holds fold numbers: a row per row of the data table, a column per repeat."""
+def unsplit_plan(task: Task, settings: Settings) -> Resampling:
+    """With its holdout, and no splits yet."""
     clusters = np.arange(len(task.target)) if task.groups is None else task.groups
     is_held = task.is_test
     if settings.holdout:
@@ -27,7 +29,14 @@ def kfold_plan(task: Task, settings: Settings, given: Array | None) -> Resamplin
                 f"too few rows: --holdout {settings.holdout:g} holds out {is_held.sum()} of "
                 f"{len(is_held)}, and at least 2 must be held out and 6 left"
             )
-    rows = np.flatnonzero(~is_held)
+    rows, holdout = np.flatnonzero(~is_held), np.flatnonzero(is_held) if is_held.any() else None
+    return Resampling([], [], rows[:0], rows, holdout, clusters, "", "")
+
+
+def kfold_plan(task: Task, settings: Settings, given: Array | None) -> Resampling:
+    """`given` holds fold numbers: a row per row of the data table, a column per repeat."""
+    plan = unsplit_plan(task, settings)
+    rows, clusters = plan.development, plan.clusters
     if given is None:
         folds, description = _random_folds(task, rows, clusters[rows], settings)
     else:
@@ -38,15 +47,13 @@ def kfold_plan(task: Task, settings: Settings, given: Array | None) -> Resamplin
         for column in folds.T
     ]
     splits = [split for repeat in repeats for split in repeat]
-    return Resampling(
-        splits,
-        np.cumsum([len(repeat) for repeat in repeats]).tolist(),
-        np.arange(len(splits)),
-        rows,
-        np.flatnonzero(is_held) if is_held.any() else None,
-        clusters,
-        "k-fold" if given is None else "given",
-        description,
+    return replace(
+        plan,
+        splits=splits,
+        repeat_ends=np.cumsum([len(repeat) for repeat in repeats]).tolist(),
+        numbers=np.arange(len(splits)),
+        scheme="k-fold" if given is None else "given",
+        description=description,
     )
 
 

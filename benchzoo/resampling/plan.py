@@ -38,12 +38,17 @@ class Resampling:
     clusters: Array
     """Per row, equal codes for rows that are not independent. Empty for rolling origin."""
     scheme: str
-    """"k-fold", "given" or "rolling"."""
+    """"k-fold", "given", "rolling", or "free" for a user's splits that are no k-fold."""
     description: str
 
     @property
     def is_rolling(self) -> bool:
         return self.scheme == "rolling"
+
+    @property
+    def is_free(self) -> bool:
+        """Its one repeat may assess a row several times or never, so its splits do not merge."""
+        return self.scheme == "free"
 
     @property
     def repeats(self) -> list[range]:
@@ -80,6 +85,8 @@ class Resampling:
 
     def blocks(self, count: int) -> list[list[int]]:
         """The first repeat's folds, or all windows in time order, in up to `count` runs."""
+        if self.is_free:
+            return [[index] for index in range(len(self.splits))][-count:]
         indices = np.argsort(self.numbers) if self.is_rolling else np.arange(self.repeat_ends[0])
         return [block.tolist() for block in np.array_split(indices, min(count, len(indices)))]
 

@@ -9,7 +9,7 @@ from benchzoo.storage.software import versions
 from benchzoo.tuning.settling import FEWEST_REPEATS
 
 # These show in the models, the splits or the files, which are compared for themselves.
-_SEEN_ELSEWHERE = ("models", "exclude", "registry", "repeats", "test", "folds_file", "report")
+_SEEN_ELSEWHERE = ("models", "exclude", "registry", "repeats", "test", "folds_file", "cv", "report")
 
 
 def would_lose(

@@ -1,6 +1,8 @@
 """The comparisons that a command asks for: targets × units × feature sets."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +13,16 @@ from benchzoo.common.notes import Note
 from benchzoo.common.text import counted, natural
 from benchzoo.errors import InputError
 from benchzoo.fitting.problem import Problem
+from benchzoo.fitting.workflow import seeded
 from benchzoo.io import read_table
 from benchzoo.io.table import Reading, kind_of
 from benchzoo.metrics.metric import Metric
-from benchzoo.outcomes.kinds import infer_outcome
+from benchzoo.outcomes.kinds import METRIC_NAMES, infer_outcome
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.record import Name
+from benchzoo.resampling.given import given_plan
 from benchzoo.resampling.kfold import kfold_plan
+from benchzoo.resampling.plan import Resampling
 from benchzoo.resampling.rolling import rolling_plan
 from benchzoo.settings import Settings
 from benchzoo.task.assembly import informative_rows, make_task, require_rows
@@ -26,6 +31,7 @@ from benchzoo.task.structure import Suspect, suspects
 from benchzoo.task.task import Task
 
 MAX_COMPARISONS = 20_000
+Planner = Callable[[Task], Resampling]
 
 
 def problems_of(data: Dataset, settings: Settings) -> dict[Name, Problem | str]:
@@ -40,13 +46,13 @@ def problems_of(data: Dataset, settings: Settings) -> dict[Name, Problem | str]:
         is_unused = all(getattr(outcome, own_value) is None for outcome in outcomes.values())
         if option in settings.changed() and is_unused:
             raise InputError(f"--{option} applies only to a target with two classes")
-    given = None if settings.folds_file is None else _read_folds(settings.folds_file, len(own))
+    planner = _planner(own, data.group, settings)
     found: dict[tuple[str, str], Problem | str] = {}
     for target, outcome in outcomes.items():
         metric = _metric(own, outcome, settings)
         for unit, part in units.items():
             try:
-                found[target, unit] = _problem(part, outcome, metric, given, settings)
+                found[target, unit] = _problem(part, outcome, metric, planner, settings)
             except InputError as error:
                 if not settings.is_study:
                     raise
@@ -71,12 +77,17 @@ def _outcome(own: pd.DataFrame, name: str, data: Dataset, settings: Settings) ->
 
 
 def _metric(own: pd.DataFrame, outcome: Outcome, settings: Settings) -> Metric:
-    if not callable(settings.metric):
-        return outcome.metric(settings.metric and str(settings.metric))
+    metric = settings.metric
+    if not metric or str(metric).lower().replace("-", "_") in METRIC_NAMES:
+        return outcome.metric(metric)
+    from benchzoo.metrics.scorers import as_function
+
+    if (function := as_function(metric, outcome.classes)) is None:
+        return outcome.metric(str(metric))
     own = own[own[outcome.name].notna()]
     own = own[informative_rows(outcome, own, [], "")]
     target = outcome.target(outcome.encode(own[outcome.name]), own)
-    return outcome.custom_metric(settings.metric, target)
+    return outcome.custom_metric(function, target)
 
 
 def _units(data: Dataset) -> dict[str, Dataset]:
@@ -91,18 +102,36 @@ def _units(data: Dataset) -> dict[str, Dataset]:
     return {label: data.subset(groups[label]) for label in in_order}
 
 
+def _planner(table: pd.DataFrame, group: str | None, settings: Settings) -> Planner:
+    def by_cv(task: Task) -> Resampling:
+        groups = table[group].reindex(task.rows) if group else None
+        with seeded(settings.seed):  # For a splitter that shuffles without a seed of its own.
+            return given_plan(task, settings, len(table), groups)
+
+    if settings.time:
+        return partial(rolling_plan, settings=settings)
+    given = None if settings.folds_file is None else _read_folds(settings.folds_file, len(table))
+    return partial(kfold_plan, settings=settings, given=given) if settings.cv is None else by_cv
+
+
 def _problem(
-    data: Dataset, outcome: Outcome, metric: Metric, given: Array | None, settings: Settings
+    data: Dataset, outcome: Outcome, metric: Metric, planner: Planner, settings: Settings
 ) -> Problem:
     task = make_task(data, outcome, settings)
     if settings.test is not None and not task.is_test.any():
         raise InputError(f"the test table has no row with a value of {outcome.name!r}")
-    plan = rolling_plan(task, settings) if settings.time else kfold_plan(task, settings, given)
+    plan = planner(task)
     target = task.target.take(plan.development)
     if not np.ptp(target.values):
         raise InputError(f"the target {outcome.name!r} is constant outside the holdout")
     outcome = outcome.deciding_for(metric, target, settings.threshold)
     notes, metric = task.notes, outcome.ruled(metric)
+    if plan.is_free and all(own.train.max() < own.test.min() for own in plan.splits):
+        message = (
+            "These splits follow the rows' order, but the intervals and the verdict take the rows "
+            "as independent, and no baseline repeats the last value. For a series, use --time."
+        )
+        notes = [*notes, Note("suggest_time", None, message)]
     if task.is_test.any():
         test, is_kept = task.target.take(task.is_test), outcome.name in data.keep
         notes = notes + outcome.notes_on_new(test, "The test rows", is_kept)
@@ -120,7 +149,7 @@ def _problem(
 
 def _undeclared(data: Dataset, task: Task, rows: Array, settings: Settings) -> list[Suspect]:
     """None where the user has said how the rows hang together, or which ones are new."""
-    declared = settings.time, settings.group, settings.folds_file, settings.test
+    declared = settings.time, settings.group, settings.folds_file, settings.cv, settings.test
     if not settings.estimate or any(option is not None for option in declared):
         return []
     frame = data.frame.loc[task.rows[rows]].drop(columns=data.outcome_columns)

@@ -194,8 +194,8 @@ def _grouped(task: Task, data: Dataset, settings: Settings) -> Task:
         )
         notes.append(Note("frequency_table", task.outcome.weights, message))
     elif (own := find_copies(rows[training])) is not None:
-        fate = "split as --folds-file says, which may flatter some models"
-        if settings.folds_file is None:
+        fate = "split as your own folds say, which may flatter some models"
+        if settings.folds_file is None and settings.cv is None:
             fate = "each is kept in one fold with its original"
         extra = len(own) - own.max() - 1
         notes.append(Note("duplicates", None, f"{counted(extra, 'repeated row')}: {fate}."))
