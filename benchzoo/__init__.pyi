@@ -1,4 +1,5 @@
 from .api import Interrupted as Interrupted
+from .api import add as add
 from .api import compare as compare
 from .api import load as load
 from .errors import InputError as InputError

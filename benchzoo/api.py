@@ -1,12 +1,12 @@
-"""`compare` and `load`: the one entry point, which the command line calls too."""
+"""`compare`, `add` and `load`: the entry points, which the command line calls too."""
 
 import inspect
 import math
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -14,6 +14,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from threadpoolctl import threadpool_limits
 
 from benchzoo.common.limits import require_room, require_spare
+from benchzoo.errors import InputError
 from benchzoo.execution.local import LocalWorkers
 from benchzoo.execution.scheduler import Scheduler
 from benchzoo.execution.workers import Workers
@@ -21,6 +22,7 @@ from benchzoo.fitting.problem import Problem
 from benchzoo.record import Name, Record
 from benchzoo.results.comparison import Comparison
 from benchzoo.results.study import Study
+from benchzoo.run.adding import UNSTORED, with_models
 from benchzoo.run.extending import would_lose
 from benchzoo.run.problems import problems_of
 from benchzoo.run.run import Run
@@ -28,10 +30,11 @@ from benchzoo.run.selection import Selection
 from benchzoo.run.workflows import WorkflowSet
 from benchzoo.settings import Settings, help_of, with_own_names
 from benchzoo.storage.fingerprints import fingerprints
-from benchzoo.storage.folder import Claim, RunFolder, output_names
+from benchzoo.storage.folder import Claim, OtherRunError, RunFolder, output_names
 from benchzoo.storage.ownership import input_files
 from benchzoo.storage.store import Store
 from benchzoo.task.roles import load_dataset
+from benchzoo_models import Model
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -94,6 +97,41 @@ def compare(data: Any, target: Any = None, **options: Any) -> Comparison | Study
     return run(data, Settings(target, **options).validated(), target_values=values)
 
 
+def add(
+    finished: Comparison | Study | str | Path, *models: str | Model, **given: Any
+) -> Comparison | Study:
+    """A finished run with more models. It is a result or a run folder, which is updated.
+
+    A model is a name or a `Model`. A stored run needs its `data=` again, with any `y=`, `test=`,
+    `folds_file=`, `cv=`, `metric=` or `registry=` that was a file or an object.
+
+    >>> result = benchzoo.compare("examples/penguins.csv", "sex", models="lasso")
+    >>> benchzoo.add(result, "cart").leaderboard
+    """
+    return run_again(finished, models, given)
+
+
+def run_again(
+    finished: Comparison | Study | str | Path,
+    models: Sequence[str | Model],
+    given: dict[str, Any],
+    on_progress: Callable[[Run], None] = lambda _: None,
+) -> Comparison | Study:
+    earlier = finished if isinstance(finished, Comparison | Study) else load(finished)
+    comparisons = list(earlier) if isinstance(earlier, Study) else [earlier]
+    given = {"registry": comparisons[0].registry, **earlier.origin} | {
+        name: value for name, value in given.items() if value is not None
+    }
+    if (data := given.pop("data", None)) is None:
+        raise InputError("adding a model to a stored run needs its table again, as data=")
+    values = given.pop("y", None)
+    settings = with_models([each.record for each in comparisons], models, given)
+    try:
+        return run(data, replace(settings, out=earlier.path), values, on_progress=on_progress)
+    except OtherRunError:
+        raise InputError(f"the run in {earlier.path} was made on other data or splits") from None
+
+
 def _holds_names(target: Any) -> bool:
     if isinstance(target, list | tuple):
         # Class labels repeat; column names do not.
@@ -144,6 +182,8 @@ def run(
             workers.close()
         results = _in_order(asked, work.results)
         result = _result(results, settings.is_study, workflows.registry, path)
+        given = {name: value for name, value in settings.changed().items() if name in UNSTORED}
+        result.origin = given | {"data": data, "y": target_values, "registry": settings.registry}
         if folder:
             try:
                 folder.save(results, settings.is_study)

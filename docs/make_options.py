@@ -13,6 +13,7 @@ HEAD = """\
 
 ```
 benchzoo compare DATA --target COLUMN [options]
+benchzoo add RUN DATA --models A,B [--registry FILE]
 benchzoo models [--task T] [--family F] [--registry FILE] [--json]
 benchzoo report RUN [--retain RULE]
 benchzoo predict RUN DATA --out FILE [--model NAME] [--interval 0.9] [--explain] [--keep A,B]
@@ -20,6 +21,7 @@ benchzoo validate RUN DATA --out DIR [--model NAME] [--subgroups A,B] [--keep A,
 benchzoo export RUN --out FILE [--model NAME] [--format pickle|equation]
 ```
 
+`add` [adds models to a finished run](pipelines.md#adding-a-model-to-a-finished-run).
 `report` writes a run's files again from its store. `predict` refits a model (the best, a named one,
 `ensemble` or `reduced`) on all rows and writes [one row per input row](predicting.md), in order.
 `validate` [scores that model](chosen-model.md#validating-in-another-population) on a table that has

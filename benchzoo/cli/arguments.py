@@ -53,6 +53,15 @@ def parser() -> argparse.ArgumentParser:
     for option in settings.values():
         _add(groups[option.metadata["group"]], option)
 
+    add = command("add", "add models to a finished run, with the options that it had")
+    add.add_argument("run", metavar="RUN", help="a run folder")
+    add.add_argument("data", metavar="DATA", help="the table that the run was made on")
+    add.add_argument(
+        "--models", required=True, action="append", metavar="A,B", help="the models to add"
+    )
+    for name in ("registry", "test", "folds_file", "jobs", "scheduler", "budget", "fit_timeout"):
+        _add(add, settings[name])
+
     models = command("models", "list the models")
     models.add_argument("--task", choices=TASKS, type=str.lower)
     models.add_argument("--family", metavar="NAME")

@@ -2,7 +2,9 @@
 
 import re
 import time
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +27,17 @@ NO_MODEL, INTERRUPTED = 1, 130
 
 def compare(data: str, options: dict[str, Any], began: float) -> int:
     settings = Settings.checked(options)
+    return _shown(partial(api.run, data, settings, default_folder=True, began=began), began)
+
+
+def add(run: str, models: list[str], **given: Any) -> int:
+    return _shown(partial(api.run_again, run, models, given), time.monotonic())
+
+
+def _shown(comparing: Callable[..., Comparison | Study], began: float) -> int:
     try:
         with closing(Display()) as display:
-            result = api.run(data, settings, default_folder=True, on_progress=display, began=began)
+            result = comparing(on_progress=display)
     except api.Interrupted as interrupted:
         if interrupted.partial is not None:
             print_result(interrupted.partial)
@@ -36,9 +46,10 @@ def compare(data: str, options: dict[str, Any], began: float) -> int:
     print_result(result)
     if isinstance(result, Comparison):
         display.show_notes([note for note in result.notes if note.code != "most_failed"])
-    written = result.path / "report.html" if result.path and settings.report else result.path
-    remark(f"Wrote {written} after {duration(time.monotonic() - began)}.")
     comparisons = list(result) if isinstance(result, Study) else [result]
+    has_page = comparisons[0].record.settings.report
+    written = result.path / "report.html" if result.path and has_page else result.path
+    remark(f"Wrote {written} after {duration(time.monotonic() - began)}.")
     _warn_of_failures(comparisons)
     return 0 if any(comparison.record.contestants for comparison in comparisons) else NO_MODEL
 

@@ -12,12 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from benchzoo.common.arrays import Array
 from benchzoo.common.text import counted
-from benchzoo.fitting.workflow import Workflow
+from benchzoo.errors import InputError
+from benchzoo.fitting.workflow import Fit, Workflow
 from benchzoo.io import read_table
 from benchzoo.io.schema import Schema
 from benchzoo.io.table import Reading
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target, exposed
+from benchzoo.prediction.fitted import describe_in_own_units, input_columns, predictive_sd
 from benchzoo.prediction.forecast import Forecast, Forecaster
 from benchzoo.prediction.horizon import StepForecaster
 from benchzoo.preprocess.recipes import Rows
@@ -92,8 +94,6 @@ class Reader(TransformerMixin, BaseEstimator):
 class _TableModel(BaseEstimator):
     """A weighted mean of workflows, on a typed table."""
 
-    texts: tuple[str, ...] = ()
-
     def __init__(
         self,
         members: list[Member],
@@ -143,7 +143,25 @@ class _TableModel(BaseEstimator):
             m.workflow.fit(prepared[m.workflow.recipe], m.params, m.path_value, m.seed)
             for m in self.members
         ]
+        for fit in self.fits_:
+            describe_in_own_units(fit, self.predictors)
         return self
+
+    @property
+    def estimator_(self) -> Any:
+        """The fitted estimator of a single model."""
+        return self._only_fit.estimator
+
+    @property
+    def columns_(self) -> pd.DataFrame | None:
+        """The names, centres and scales of the columns that it was given."""
+        return input_columns(self._only_fit, self.predictors)
+
+    @property
+    def _only_fit(self) -> Fit:
+        if len(self.fits_) > 1:
+            raise AttributeError("an ensemble has several estimators; fit a member by its name")
+        return self.fits_[0]
 
     def _series(self, X: pd.DataFrame) -> pd.Series:
         panel = self.history and self.history.panel
@@ -202,7 +220,14 @@ class _TableModel(BaseEstimator):
 
 
 class TableRegressor(RegressorMixin, _TableModel):
-    pass
+    def predict(self, X: pd.DataFrame, return_std: bool = False) -> Any:
+        """With `return_std`, also the standard deviation of a new observation."""
+        prediction = super().predict(X)
+        if not return_std:
+            return prediction
+        if self.forecaster_ or not self.outcome.is_shiftable:
+            raise InputError("return_std is not for counts or forecasts; use predict(interval=0.9)")
+        return prediction, predictive_sd(self.fits_, self.rows_of(self.forecast(X).features))
 
 
 class TableClassifier(ClassifierMixin, _TableModel):

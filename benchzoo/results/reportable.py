@@ -6,6 +6,7 @@ The report is imported on use, since matplotlib is slow to load.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from benchzoo.storage.ownership import write_output
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 
 
 class Reportable(ABC):
+    origin: Mapping[str, Any] = MappingProxyType({})
+    """The data, files and objects that `compare` was given, which `add` needs again."""
+
     @abstractmethod
     def _data_files(self) -> dict[str, str]: ...
 

@@ -13,8 +13,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 from benchzoo import InputError, Model
 from benchzoo.analysis.differences import paired
-from tests.core.test_own_pipelines import reader, visits
-from tests.support import linear_table, note_codes, table
+from support import linear_table, note_codes, table
+from text_tables import reader, visits
 
 RMSE = "neg_root_mean_squared_error"
 

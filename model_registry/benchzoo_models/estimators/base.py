@@ -56,6 +56,18 @@ class Regressor(RegressorMixin, _Estimator):
         raise NotImplementedError
 
 
+class Probabilistic(Regressor):
+    """A regressor with a predictive distribution. Write `_variance`, with the noise in it."""
+
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
+        """With `return_std`, also the standard deviation of a new observation of weight 1."""
+        mean = self._predict(rows := self._new_rows(X))
+        return (mean, np.sqrt(self._variance(rows))) if return_std else mean
+
+    def _variance(self, X: Array) -> Array:
+        raise NotImplementedError
+
+
 class Classifier(ClassifierMixin, _Estimator):
     def _target(self, y: Array) -> Array:
         check_classification_targets(y)

@@ -1,10 +1,18 @@
 """Gaussian processes whose hyperparameters maximise the evidence."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
-from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, centre_and_scale
+from benchzoo_models.estimators.base import (
+    Array,
+    Classifier,
+    Probabilistic,
+    Weighted,
+    centre_and_scale,
+)
 from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.coupling import coupled_log_odds, pair_targets
 from benchzoo_models.estimators.kernel.gp_evidence import (
@@ -17,7 +25,7 @@ from benchzoo_models.estimators.kernel.gp_evidence import (
     neighbourhoods,
     normal_evidence,
 )
-from benchzoo_models.estimators.kernels import Kernel, Scaling
+from benchzoo_models.estimators.kernels import Kernel, Scaling, row_blocks
 from benchzoo_models.estimators.solvers.algebra import factorise, solve
 from benchzoo_models.estimators.solvers.laplace import log_odds
 
@@ -28,6 +36,7 @@ _MOST_SIGNAL = 1e9
 class _Process:
     dual_coef_: Array
     intercept_: Array
+    length_scale_: Array | dict[str, float]
 
     def __init__(
         self, kernel: str = "rbf", degree: int = 2, ard: bool = False, block_rows: int | None = None
@@ -64,12 +73,17 @@ class _Process:
         covariance *= self.amplitude_
         return covariance
 
+    def describe_in(self, names: Sequence[str], centre: Array, scale: Array) -> None:
+        """Restate `length_scale_` by name, for X that was (columns − centre) / scale."""
+        widths = self.kernel_.width / self.stretch_ * self.scaling_.scale
+        self.length_scale_ = dict(zip(names, (widths * scale).tolist(), strict=True))
+
     def _latent(self, X: Array) -> Array:
         Z = self.scaling_(X) * self.stretch_
         return self.kernel_.expansion(Z, self.rows_, self.dual_coef_) + self.intercept_
 
 
-class GaussianProcessRegressor(_Process, Weighted, Regressor):
+class GaussianProcessRegressor(_Process, Weighted, Probabilistic):
     """The posterior mean of a Gaussian process (Rasmussen and Williams 2006).
 
     `kernel` and `degree` are those of `Kernel`. The length scale (with `ard`, one per column),
@@ -91,6 +105,18 @@ class GaussianProcessRegressor(_Process, Weighted, Regressor):
         )
         covariance = self._covariance(X, blocks, evidence, 1e7, counts)
         self.dual_coef_ = self.amplitude_ * solve(factorise(covariance, 1 / counts), centred)
+        self.noise_variance_ = float(centred @ self.dual_coef_ / self.amplitude_ / counts.sum())
+        self._counts = counts
+
+    def _variance(self, X: Array) -> Array:
+        # Factorised again, as a matrix of rows × rows would swell every fitted model.
+        factor = factorise(self.amplitude_ * self.kernel_.gram(self.rows_), 1 / self._counts)
+        Z, signal = self.scaling_(X) * self.stretch_, np.empty(len(X))
+        for rows in row_blocks(len(Z), max(len(factor), 256)):
+            cross = self.amplitude_ * self.kernel_(self.rows_, Z[rows])
+            known = np.sum(solve_triangular(factor, cross, lower=True) ** 2, axis=0)
+            signal[rows] = self.amplitude_ * self.kernel_(Z[rows], Z[rows]).diagonal() - known
+        return self.noise_variance_ * (1 + np.maximum(signal, 0))
 
     def _predict(self, X: Array) -> Array:
         return self._latent(X)

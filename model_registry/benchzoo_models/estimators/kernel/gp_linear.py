@@ -7,7 +7,13 @@ copy is left out at a time.
 
 import numpy as np
 
-from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, centre_and_scale
+from benchzoo_models.estimators.base import (
+    Array,
+    Classifier,
+    Probabilistic,
+    Weighted,
+    centre_and_scale,
+)
 from benchzoo_models.estimators.case_weights import or_ones
 from benchzoo_models.estimators.coupling import coupled_log_odds, weighted_pairs
 from benchzoo_models.estimators.kernels import Scaling
@@ -28,7 +34,7 @@ def _scores(X: Array, weights: Array | None) -> tuple[Array, Array, Array]:
     return Z @ axes, scaling.centre, axes / scaling.scale
 
 
-class LinearProcessRegressor(Weighted, Regressor):
+class LinearProcessRegressor(Weighted, Probabilistic):
     """A Gaussian process with a linear kernel and a flat prior on its mean.
 
     `amplitude_`, the signal variance over the noise variance, is the value on a grid under which
@@ -49,6 +55,12 @@ class LinearProcessRegressor(Weighted, Regressor):
         best = np.argmin(np.log(noise) - parts @ np.log(share))
         self.amplitude_, self.coef_ = amplitudes[best], scale * rotation @ coef[:, best]
         self.intercept_ = mean - centre @ self.coef_
+        self.noise_variance_ = float(noise[best] * scale**2)
+        self._posterior = centre, rotation * np.sqrt(inverse[:, best]), counts.sum()
+
+    def _variance(self, X: Array) -> Array:
+        centre, root, n_rows = self._posterior
+        return self.noise_variance_ * (1 + 1 / n_rows + np.sum(((X - centre) @ root) ** 2, axis=1))
 
     def _predict(self, X: Array) -> Array:
         return X @ self.coef_ + self.intercept_

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from benchzoo_models.estimators.base import Array, Classifier, Regressor, Weighted, generator
+from benchzoo_models.estimators.base import Array, Classifier, Probabilistic, Weighted, generator
+from benchzoo_models.estimators.case_weights import total_weight
 from benchzoo_models.estimators.copies import random_rows
 from benchzoo_models.estimators.coupling import coupled_log_odds, weighted_pairs
 from benchzoo_models.estimators.kernels import Kernel, Scaling
@@ -52,7 +53,7 @@ class _Relevance:
         return expansion + self.intercept_
 
 
-class RelevanceVectorRegressor(_Relevance, Weighted, Regressor):
+class RelevanceVectorRegressor(_Relevance, Weighted, Probabilistic):
     """Tipping's (2001) relevance vector machine, by Tipping and Faul's (2003) fast algorithm.
 
     `kernel`, `width` and `degree` are those of `Kernel`. Unlike in the papers, the intercept is
@@ -64,6 +65,14 @@ class RelevanceVectorRegressor(_Relevance, Weighted, Regressor):
         centres, design = self._design(X, weights)
         fit, self.noise_variance_ = fit_normal(design, y, weights)
         self._keep(X, centres, [fit])
+        assert fit.spread
+        order = np.argsort(fit.columns)
+        self._posterior = fit.spread[0][order], fit.spread[1][:, order], total_weight(y, weights)
+
+    def _variance(self, X: Array) -> Array:
+        centre, root, n_rows = self._posterior
+        basis = self.kernel_(self.rows_, self.scaling_(X)).T - centre
+        return self.noise_variance_ * (1 + 1 / n_rows) + np.sum((basis @ root.T) ** 2, axis=1)
 
     def _predict(self, X: Array) -> Array:
         return self._latent(X)[:, 0]

@@ -26,6 +26,8 @@ class SparseFit(NamedTuple):
     columns: Array
     weights: Array
     intercept: float
+    spread: tuple[Array, Array] | None = None
+    """Of a regression: the columns' centre, and R for the weights' posterior covariance RᵀR."""
 
 
 def fit_normal(design: Array, y: Array, weights: Array | None = None) -> tuple[SparseFit, float]:
@@ -46,7 +48,9 @@ def fit_normal(design: Array, y: Array, weights: Array | None = None) -> tuple[S
             renewed = min(renewed, noise)
         search.products[: search.size] *= noise / renewed
         noise = renewed
-    return search.result(scale * coef, float(mean)), float(noise * scale**2)
+    fit = search.result(scale * coef, float(mean))
+    spread = search.centre[fit.columns], scale * search.root() / search.scale[fit.columns]
+    return fit._replace(spread=spread), float(noise * scale**2)
 
 
 def fit_logistic(design: Array, target: Array, weights: Array | None = None) -> SparseFit:
@@ -96,7 +100,7 @@ class _Search:
 
     def run(self, row_weights: Array, lengths: Array, projections: Array) -> int:
         """Take a run of steps, given each function's weighted square and product with y."""
-        self.projections, size, root = projections, self.size, self._root()
+        self.projections, size, root = projections, self.size, self.root()
         whitened, fitted = root @ self.products[:size], root @ projections[self.columns]
         self.covariance[:size, :size] = root.T @ root
         means = np.zeros(len(self.chosen))
@@ -111,7 +115,7 @@ class _Search:
 
     def posterior(self) -> tuple[Array, float]:
         """The mean weights, and how many of them the data determine."""
-        root = self._root()
+        root = self.root()
         determined = self.size - self.precisions[: self.size] @ np.sum(root**2, axis=0)
         return root @ self.projections[self.columns] @ root, determined
 
@@ -120,7 +124,7 @@ class _Search:
         intercept -= float(self.centre[self.columns] @ weights)
         return SparseFit(self.columns, weights, intercept)
 
-    def _root(self) -> Array:
+    def root(self) -> Array:
         among = self.products[: self.size].take(self.columns, axis=1)
         return invert_factor(factorise(among, self.precisions[: self.size]))
 

@@ -24,6 +24,8 @@ _PRIOR_PRECISION = 0.25
 class MarsBase(BaseEstimator):
     """The parameters and the choice of terms, for every estimator built on one MARS fit."""
 
+    _coef: Array
+
     def __init__(
         self, degree: int = 1, max_terms: int = 21, n_terms: int | None = None, tol: float = 1e-4
     ) -> None:
@@ -42,7 +44,17 @@ class MarsBase(BaseEstimator):
         self.gcv_ = float(self._mars.gcv()[self.n_terms_ - 1])
         self._kept = self._mars.kept(self.n_terms_)
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])])
-        self.terms_ = [self._mars.label(term, names) for term in self._kept]
+        self.describe_in(names, np.zeros(len(names)), np.ones(len(names)))
+
+    def describe_in(self, names: Sequence[str], centre: Array, scale: Array) -> None:
+        """Restate `terms_` and `term_coef_`, for X that was (columns − centre) / scale."""
+        self.terms_ = [self._mars.label(term, names, centre, scale) for term in self._kept]
+        columns = ([factor.column for factor in self._mars.factors(term)] for term in self._kept)
+        self._term_scales = np.array([scale[own].prod() for own in columns])
+
+    @property
+    def term_coef_(self) -> Array:
+        return self._coef / self._term_scales
 
 
 class MARSRegressor(MarsBase, Weighted, Regressor):
@@ -73,14 +85,14 @@ class MARSRegressor(MarsBase, Weighted, Regressor):
         self._choose_terms(X, y[:, None], weights)
         self._reach = Reach.of(y, TARGET_MARGIN)
         coefs = self._mars.coefs[self.n_terms_ - 1, :, 0]
-        self.intercept_, self.term_coef_ = float(coefs[0]), coefs[self._kept]
+        self.intercept_, self._coef = float(coefs[0]), coefs[self._kept]
 
     def _predict(self, X: Array) -> Array:
         terms = self._mars.basis(X)[:, self._kept]
-        return self._reach.hold(terms @ self.term_coef_ + self.intercept_)
+        return self._reach.hold(terms @ self._coef + self.intercept_)
 
     def closed_form(self) -> Terms:
-        form = self._mars.form(self._kept, self.term_coef_[:, None], np.array([self.intercept_]))
+        form = self._mars.form(self._kept, self._coef[:, None], np.array([self.intercept_]))
         return replace(form, limits=(float(self._reach.low), float(self._reach.high)))
 
     def predict_path(
@@ -113,13 +125,13 @@ class MARSClassifier(MarsBase, Weighted, Classifier):
     def _fit(self, X: Array, y: Array, weights: Array | None = None) -> None:
         self._choose_terms(X, np.column_stack(class_targets(y)), weights)
         basis = self._mars.basis(X)[:, self._kept]
-        self.term_coef_, self.intercept_ = self._logistic(basis, y, weights)
+        self._coef, self.intercept_ = self._logistic(basis, y, weights)
 
     def _predict_proba(self, X: Array) -> Array:
-        return _probabilities(self._mars.basis(X)[:, self._kept], self.term_coef_, self.intercept_)
+        return _probabilities(self._mars.basis(X)[:, self._kept], self._coef, self.intercept_)
 
     def closed_form(self) -> Terms:
-        return self._mars.form(self._kept, self.term_coef_.T, self.intercept_)
+        return self._mars.form(self._kept, self._coef.T, self.intercept_)
 
     def predict_path(
         self,

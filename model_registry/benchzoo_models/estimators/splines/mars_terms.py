@@ -113,9 +113,13 @@ class MarsTerms:
             factors.append(Factor(column, self.knots[index], sign * (index != self.starts[column])))
         return tuple(reversed(factors))
 
-    def label(self, term: int, names: Sequence[str]) -> str:
+    def label(self, term: int, names: Sequence[str], centre: Array, scale: Array) -> str:
+        """For a fit to (columns − centre) / scale."""
         texts = []
-        for column, knot, sign in self.factors(term):
+        for column, own, sign in self.factors(term):
+            knot = centre[column] + own * scale[column]
+            if abs(knot) < 1e-12 * abs(centre[column]):
+                knot = 0.0
             rising = f"{names[column]} {'+' if knot < 0 else '-'} {abs(knot):.6g}"
             if not sign:
                 texts.append(f"({rising})" if knot else names[column])
