@@ -64,6 +64,16 @@ def _target(outcome: Outcome, X: pd.DataFrame, y: Any) -> tuple[Target, Array]:
     return outcome.target(encoded[kept], frame[kept]), kept
 
 
+def _predicted(workflow: Workflow, fit: Fit, X: Array) -> Array:
+    try:
+        return fit.predict_prepared(X)
+    except Exception as error:
+        # Gaps and new levels reach such a model as they are, and it may not take them.
+        if not workflow.model.takes_frame or isinstance(error, MemoryError):
+            raise
+        raise InputError(f"{workflow.name} cannot predict these rows: {error}") from error
+
+
 def training_profile(X: pd.DataFrame, target: str, history: History | None) -> Profile:
     if history is None:
         return Profile.of(X)
@@ -191,7 +201,8 @@ class _TableModel(BaseEstimator):
 
     def outputs(self, rows: Rows) -> Array:
         inputs = {recipe: recipe(rows) for recipe in {fit.recipe for fit in self.fits_}}
-        outputs = [fit.predict_prepared(inputs[fit.recipe]) for fit in self.fits_]
+        pairs = zip(self.members, self.fits_, strict=True)
+        outputs = [_predicted(member.workflow, fit, inputs[fit.recipe]) for member, fit in pairs]
         blend = np.average(outputs, axis=0, weights=[member.weight for member in self.members])
         return exposed(blend, rows.exposure)
 

@@ -46,7 +46,7 @@ def make_task(data: Dataset, outcome: Outcome, settings: Settings) -> Task:
     shown = [*predictors, *data.outcome_columns, *filter(None, [data.time, data.panel, data.by])]
     data = replace(data, notes=discreet(data.notes, shown, data.group))
     if series:
-        features, timeline = series.features(predictors, pairs)
+        features, timeline = series.features(predictors, pairs, texts)
     else:
         features, timeline = data.frame[predictors].iloc[pairs.origins].reset_index(drop=True), None
     if texts:

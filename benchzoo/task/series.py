@@ -174,9 +174,11 @@ class Series:
             )
             self.notes.append(Note("gap", self.time, message))
 
-    def features(self, predictors: list[str], pairs: Pairs) -> tuple[pd.DataFrame, Timeline]:
-        """It completes `history` too."""
-        self.history = history = self._completed(predictors)
+    def features(
+        self, predictors: list[str], pairs: Pairs, texts: list[str]
+    ) -> tuple[pd.DataFrame, Timeline]:
+        """It completes `history` too, whose last rows keep their free `texts`, but lag none."""
+        self.history = history = self._completed(predictors, texts)
         frame, outcome = self.data.frame.reset_index(drop=True), self.outcome
         label_times = self.times[pairs.labels]
         if history.horizon:
@@ -205,7 +207,7 @@ class Series:
         times = pd.Series(self.times).groupby([self.codes, self.data.is_test])
         return self.data.is_test + (times.rank("dense") / times.transform("nunique")).to_numpy()
 
-    def _completed(self, predictors: list[str]) -> History:
+    def _completed(self, predictors: list[str], texts: list[str]) -> History:
         data, settings, target, history = self.data, self.settings, self.outcome.name, self.history
         columns, kinds = [*dict.fromkeys(predictors + self.past)], kinds_of(data.frame)
         fixed = data.panel, *history.time_columns
@@ -228,7 +230,7 @@ class Series:
         own_past = [target] if self.looks_ahead and target in columns else []
         own_past += [name for name, column, _ in lags if column == target]
         known = [(named(f"{name}_ahead"), name) for name in data.known if name in columns]
-        stored = [*dict.fromkeys(filter(None, [self.time, *fixed, *columns]))]
+        stored = [*dict.fromkeys(filter(None, [self.time, *fixed, *columns, *texts]))]
         own = data.frame.loc[~data.is_test, stored]
         if not settings.horizon:
             lags += [(name, column, -settings.lead) for name, column in known]

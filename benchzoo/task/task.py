@@ -59,7 +59,13 @@ class Task:
         if len(self.texts) in (0, self.features.shape[1]):
             return self
         formats = {name: form for name, form in self.formats.items() if name not in self.texts}
-        return replace(self, features=self.plain_features, texts=(), formats=formats)
+        if history := self.history:
+            history = replace(
+                history, tail=history.tail.drop(columns=list(self.texts), errors="ignore")
+            )
+        return replace(
+            self, features=self.plain_features, texts=(), formats=formats, history=history
+        )
 
     @property
     def n_rows(self) -> int:

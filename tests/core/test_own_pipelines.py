@@ -81,6 +81,20 @@ def test_other_models_neither_get_nor_need_the_text(stored, compare):
     assert stored.predict(new, "ols").equals(alone.predict(new, "ols"))
 
 
+def test_rows_that_a_raw_model_cannot_take_are_refused_with_its_reason(stored):
+    with pytest.raises(benchzoo.InputError, match=r"words cannot predict.*invalid document"):
+        stored.predict(visits(1, 2).assign(remark=None))
+
+
+def test_free_text_in_a_series_with_lags(compare, tmp_path):
+    frame = visits().assign(t=np.arange(90))
+    registry = zoo(Model("words", regressor=reader()))
+    result = compare(frame[:80], registry=registry, time="t", lags=1, assess=20)
+    expected = reader().fit(frame[:80], frame["y"][:80]).predict(frame[80:])
+    assert result.predict(frame[80:], "words")["prediction"].to_numpy() == pytest.approx(expected)
+    assert b"said to be" not in result.export(tmp_path / "ols.pkl", "ols").read_bytes()
+
+
 def test_a_raw_model_gets_the_table_as_read_without_leaks_or_identifiers(compare):
     frame = visits().assign(day=pd.date_range("2024-01-01 08:30:05", periods=90, freq="37h"))
     frame.loc[3, ["dose", "ward", "remark", "day"]] = None
