@@ -12,12 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from benchzoo.common.arrays import Array
 from benchzoo.common.text import counted
-from benchzoo.fitting.workflow import Workflow
+from benchzoo.errors import InputError
+from benchzoo.fitting.workflow import Fit, Workflow
 from benchzoo.io import read_table
 from benchzoo.io.schema import Schema
 from benchzoo.io.table import Reading
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target, exposed
+from benchzoo.prediction.fitted import describe_in_own_units, input_columns, predictive_sd
 from benchzoo.prediction.forecast import Forecast, Forecaster
 from benchzoo.prediction.horizon import StepForecaster
 from benchzoo.preprocess.recipes import Rows
@@ -62,6 +64,16 @@ def _target(outcome: Outcome, X: pd.DataFrame, y: Any) -> tuple[Target, Array]:
     return outcome.target(encoded[kept], frame[kept]), kept
 
 
+def _predicted(workflow: Workflow, fit: Fit, X: Array) -> Array:
+    try:
+        return fit.predict_prepared(X)
+    except Exception as error:
+        # Gaps and new levels reach such a model as they are, and it may not take them.
+        if not workflow.model.takes_frame or isinstance(error, MemoryError):
+            raise
+        raise InputError(f"{workflow.name} cannot predict these rows: {error}") from error
+
+
 def training_profile(X: pd.DataFrame, target: str, history: History | None) -> Profile:
     if history is None:
         return Profile.of(X)
@@ -98,8 +110,9 @@ class _TableModel(BaseEstimator):
         predictors: list[str],
         outcome: Outcome,
         history: History | None,
+        texts: tuple[str, ...] = (),
     ) -> None:
-        self.members, self.predictors = members, predictors
+        self.members, self.predictors, self.texts = members, predictors, texts
         self.outcome, self.history = outcome, history
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
@@ -125,13 +138,14 @@ class _TableModel(BaseEstimator):
 
     def fit_features(self, X: pd.DataFrame, target: Target, history: History | None) -> Self:
         """Fit on a Task's rows: they have their lags already, and `history` tells how they end."""
-        self.profile_ = training_profile(X[self.predictors], self.outcome.name, history)
+        plain = [name for name in self.predictors if name not in self.texts]
+        self.profile_ = training_profile(X[plain], self.outcome.name, history)
         self.forecaster_: Forecaster | StepForecaster | None = None
         if history and history.horizon:
             self.forecaster_ = StepForecaster(history, self.outcome)
         elif history and (history.lags or history.own_past or history.lead):
             self.forecaster_ = Forecaster(history, self.outcome, X)
-        self.schema_ = schema = Schema.of(X[self.predictors])
+        self.schema_ = schema = Schema.of(X[self.predictors]).forgetting(self.texts)
         self.series_ = pd.Index(self._series(X).unique())
         rows, by_recipe = self.rows_of(X), {m.workflow.recipe: m.workflow for m in self.members}
         prepared = {r: w.prepare(schema, self.outcome, rows, target) for r, w in by_recipe.items()}
@@ -139,16 +153,37 @@ class _TableModel(BaseEstimator):
             m.workflow.fit(prepared[m.workflow.recipe], m.params, m.path_value, m.seed)
             for m in self.members
         ]
+        for fit in self.fits_:
+            describe_in_own_units(fit, self.predictors)
         return self
+
+    @property
+    def estimator_(self) -> Any:
+        """The fitted estimator of a single model."""
+        return self._only_fit.estimator
+
+    @property
+    def columns_(self) -> pd.DataFrame | None:
+        """The names, centres and scales of the columns that it was given."""
+        return input_columns(self._only_fit, self.predictors)
+
+    @property
+    def _only_fit(self) -> Fit:
+        if len(self.fits_) > 1:
+            raise AttributeError("an ensemble has several estimators; fit a member by its name")
+        return self.fits_[0]
 
     def _series(self, X: pd.DataFrame) -> pd.Series:
         panel = self.history and self.history.panel
         return X[panel].fillna("") if panel else pd.Series("", X.index)
 
-    def rows_of(self, X: pd.DataFrame) -> Rows:
-        values, exposure = self.schema_.matrix(X), self.outcome.exposure_of(X)
+    def rows_of(self, X: pd.DataFrame, unseen: tuple[str, ...] = ()) -> Rows:
+        """With other rows' `unseen`, the two number their new levels alike."""
+        if any(member.workflow.model.reads_text for member in self.members):
+            unseen = tuple(dict.fromkeys([*unseen, *self.schema_.unseen(X)]))
+        values, exposure = self.schema_.matrix(X, unseen), self.outcome.exposure_of(X)
         if (history := self.history) is None:
-            return Rows(values, None, exposure)
+            return Rows(values, None, exposure, unseen)
         times, series = clock(X[history.time]), self.series_.get_indexer(self._series(X))
         recent = history.recent(X, self.outcome.encode)
         timeline = Timeline(times, times, series, recent, is_date=False, past=history.past)
@@ -158,7 +193,7 @@ class _TableModel(BaseEstimator):
             )
             seasonal = X[SEASONAL].to_numpy() if SEASONAL in X else np.full(len(X), np.nan)
             timeline = replace(timeline, seasonal=seasonal, phases=np.asarray(phases))
-        return Rows(values, timeline, exposure)
+        return Rows(values, timeline, exposure, unseen)
 
     def feature_output(self, X: pd.DataFrame) -> Array:
         """Rows × outputs, for rows that have their lags."""
@@ -166,7 +201,8 @@ class _TableModel(BaseEstimator):
 
     def outputs(self, rows: Rows) -> Array:
         inputs = {recipe: recipe(rows) for recipe in {fit.recipe for fit in self.fits_}}
-        outputs = [fit.predict_prepared(inputs[fit.recipe]) for fit in self.fits_]
+        pairs = zip(self.members, self.fits_, strict=True)
+        outputs = [_predicted(member.workflow, fit, inputs[fit.recipe]) for member, fit in pairs]
         blend = np.average(outputs, axis=0, weights=[member.weight for member in self.members])
         return exposed(blend, rows.exposure)
 
@@ -195,7 +231,14 @@ class _TableModel(BaseEstimator):
 
 
 class TableRegressor(RegressorMixin, _TableModel):
-    pass
+    def predict(self, X: pd.DataFrame, return_std: bool = False) -> Any:
+        """With `return_std`, also the standard deviation of a new observation."""
+        prediction = super().predict(X)
+        if not return_std:
+            return prediction
+        if self.forecaster_ or not self.outcome.is_shiftable:
+            raise InputError("return_std is not for counts or forecasts; use predict(interval=0.9)")
+        return prediction, predictive_sd(self.fits_, self.rows_of(self.forecast(X).features))
 
 
 class TableClassifier(ClassifierMixin, _TableModel):
@@ -225,5 +268,5 @@ _BY_TASK = {
 
 def make_pipeline(task: Task, members: list[Member], outcome: Outcome) -> Pipeline:
     kind = _BY_TASK[INHERITS.get(outcome.task, outcome.task)]
-    model = kind(members, list(task.features), outcome, task.history)
+    model = kind(members, list(task.features), outcome, task.history, task.texts)
     return Pipeline([("read", Reader(task.fitting_schema)), ("model", model)])
