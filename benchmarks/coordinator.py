@@ -28,6 +28,7 @@ from benchzoo.execution.cluster import ClusterWorkers
 from benchzoo.execution.flow import results_of
 from benchzoo.execution.workers import Workers
 from benchzoo.fitting.jobs import Done, Job, Trial
+from benchzoo.run.agenda import agenda_of
 from benchzoo.run.problems import problems_of
 from benchzoo.run.procedure import Procedure
 from benchzoo.run.workflows import WorkflowSet
@@ -114,7 +115,7 @@ def _default_run(
     ):
         settings = Settings.checked(options | {"scheduler": workers, "out": out})
         dask, whole = dask_clock(), time.process_time()
-        api.run(table, settings, on_progress=clock_the_race)
+        api.run(lambda: agenda_of(table, settings), settings, on_progress=clock_the_race)
         whole, dask = time.process_time() - whole, dask_clock() - dask
     jobs = [job for call in submit.call_args_list for job in call.args[0].jobs]
     return Run([job for job in jobs if isinstance(job, Trial)], racing[-1] - racing[0], whole, dask)

@@ -1,6 +1,7 @@
 """Error on unseen rows against AutoGluon, and CPU against the first release, on public tables.
 
 `--tables` takes `reported` (the default), `development` or the names in yardstick_data/tables.csv.
+For the errors alone, `accuracy` is faster.
 """
 
 import math

@@ -1,4 +1,5 @@
 from .api import Interrupted as Interrupted
+from .api import benchmark as benchmark
 from .api import compare as compare
 from .api import load as load
 from .errors import InputError as InputError
@@ -9,6 +10,7 @@ from .fitting.catalogue import Path as Path
 from .fitting.catalogue import Registry as Registry
 from .fitting.catalogue import Shape as Shape
 from .fitting.catalogue import default_registry as default_registry
+from .results.benchmark import Benchmark as Benchmark
 from .results.comparison import Comparison as Comparison
 from .results.study import Study as Study
 from .results.validation import Validation as Validation

@@ -1,4 +1,4 @@
-"""`compare` and `load`: the one entry point, which the command line calls too."""
+"""`compare`, `benchmark` and `load`: the entry points, which the command line calls too."""
 
 import inspect
 import math
@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
 
@@ -18,22 +18,22 @@ from benchzoo.execution.local import LocalWorkers
 from benchzoo.execution.scheduler import Scheduler
 from benchzoo.execution.workers import Workers
 from benchzoo.fitting.problem import Problem
-from benchzoo.record import Name, Record
+from benchzoo.record import Name, Record, RunKind
+from benchzoo.results.benchmark import Benchmark
 from benchzoo.results.comparison import Comparison
 from benchzoo.results.study import Study
+from benchzoo.run.agenda import Agenda, agenda_of, target_and_values
 from benchzoo.run.extending import would_lose
-from benchzoo.run.problems import problems_of
 from benchzoo.run.run import Run
-from benchzoo.run.workflows import WorkflowSet
+from benchzoo.run.tasks import Tasks
 from benchzoo.settings import Settings, help_of, with_own_names
 from benchzoo.storage.fingerprints import fingerprints
 from benchzoo.storage.folder import Claim, RunFolder, output_names
-from benchzoo.storage.ownership import input_files
 from benchzoo.storage.store import Store
-from benchzoo.task.roles import load_dataset
 
 P = ParamSpec("P")
 R = TypeVar("R")
+Result = Comparison | Study | Benchmark
 REPORT_SECONDS = 3.5
 REPORT_SHARE = 0.4
 """The most of a budget that is set aside for drawing the report."""
@@ -50,7 +50,7 @@ class Interrupted(KeyboardInterrupt):
     ...     result = interrupted.partial
     """
 
-    def __init__(self, partial: Comparison | Study | None, folder: Path | None) -> None:
+    def __init__(self, partial: Result | None, folder: Path | None) -> None:
         self.partial, self.folder = partial, folder
 
 
@@ -80,35 +80,37 @@ def compare(data: Any, target: Any = None, **options: Any) -> Comparison | Study
 
     >>> benchzoo.compare("examples/penguins.csv", "sex", models="lasso,cart").leaderboard
     """
-    values = options.pop("y", None)
-    if target is not None and not _holds_names(target):
-        values = target
-    if values is not None:
-        own_name = getattr(values, "name", None)
-        target = own_name if own_name and isinstance(own_name, str) else "y"
+    target, values = target_and_values(target, options.pop("y", None))
     if isinstance(options.get("registry"), tuple):
         options["registry"] = list(options["registry"])  # A tuple would be stored as plain data.
     with_own_names(options)
     # Jupyter and Spyder complete the options by following this very call.
-    return run(data, Settings(target, **options).validated(), target_values=values)
+    settings = Settings(target, **options).validated()
+    return cast(Comparison | Study, run(partial(agenda_of, data, settings, values), settings))
 
 
-def _holds_names(target: Any) -> bool:
-    if isinstance(target, list | tuple):
-        # Class labels repeat; column names do not.
-        are_texts = all(isinstance(name, str) for name in target)
-        return are_texts and 2 * len(set(target)) > len(target) - 1
-    return isinstance(target, str | int)
+def benchmark(tasks: Any, **options: Any) -> Benchmark:
+    """Run the same models on many tables, and rank them across the tables.
+
+    `tasks` is a CSV file or a DataFrame with the columns `data` and `target`, a list of dicts with
+    those keys, or a dict of `(data, target)` by name. The options are those of `compare`. A further
+    column or key sets one for its own table, and `name` names the table. See docs/benchmarks.md.
+
+    >>> tasks = {"mass": ("examples/penguins.csv", "body_mass_g")}
+    >>> tasks["sex"] = {"data": "examples/penguins.csv", "target": "sex", "metric": "roc_auc"}
+    >>> benchzoo.benchmark(tasks, models="lasso,cart", preset="quick", estimate=False).ranks
+    """
+    listed = Tasks(tasks, options)
+    return cast(Benchmark, run(listed.agenda, listed.settings))
 
 
 def run(
-    data: Any,
+    read: Callable[[], Agenda],
     settings: Settings,
-    target_values: Any = None,
     default_folder: bool = False,
     on_progress: Callable[[Run], None] = lambda _: None,
     began: float | None = None,
-) -> Comparison | Study:
+) -> Result:
     began = began or time.monotonic()
     require_room()
     with ExitStack() as stack:
@@ -116,33 +118,35 @@ def run(
         # First, so that they start while the data are read.
         workers = _workers(settings, began, stack)
         stack.enter_context(threadpool_limits(1))
-        asked = problems_of(load_dataset(data, settings, target_values), settings)
-        problems = {name: each for name, each in asked.items() if isinstance(each, Problem)}
-        if settings.estimate:
-            _require_room_for_estimate(problems)
-        workflows = WorkflowSet(settings, problems.values())
+        agenda = read()
+        asked, setups = agenda.asked, agenda.setups
+        for name, problem in agenda.problems.items():
+            if setups[name].settings.estimate:
+                _require_room_for_estimate(problem)
+        registries = {name: setup.workflows.registry for name, setup in setups.items()}
         is_written = default_folder or settings.out is not None
-        folder = _folder(data, asked, workflows, settings) if is_written else None
+        folder = _folder(agenda, settings) if is_written else None
         path = folder.path if folder else None
         store = stack.enter_context(closing(folder.store if folder else Store()))
-        packages = [packed.definition.library_versions for packed in workflows.packed.values()]
+        sets = {setup.workflows for setup in setups.values()}
+        packages = [p.definition.library_versions for own in sets for p in own.packed.values()]
         workers.prepare(set().union(*packages))
-        work = Run(problems, workflows, settings, workers, _deadline(settings, began, folder))
+        work = Run(agenda, settings, workers, _deadline(settings, began, folder))
         try:
             Scheduler(workers, store, lambda: on_progress(work)).run(work.flow())
         except KeyboardInterrupt:
             so_far = _in_order(asked, work.so_far())
             if all(isinstance(result, str) for result in so_far.values()):
                 raise Interrupted(None, path) from None
-            result = _result(so_far, settings.is_study, workflows.registry, None)
+            result = _result(so_far, agenda.kind, registries, None)
             raise Interrupted(result, path) from None
         if workers is not settings.scheduler:
             workers.close()
         results = _in_order(asked, work.results)
-        result = _result(results, settings.is_study, workflows.registry, path)
+        result = _result(results, agenda.kind, registries, path)
         if folder:
             try:
-                folder.save(results, settings.is_study)
+                folder.save(results, agenda.kind)
                 folder.write(result.files(settings.report))
             except KeyboardInterrupt:
                 raise Interrupted(result, path) from None
@@ -165,32 +169,32 @@ def _workers(settings: Settings, began: float, stack: ExitStack) -> Workers:
     return stack.enter_context(ClusterWorkers(settings.scheduler, deadline))
 
 
-def _require_room_for_estimate(problems: dict[Name, Problem]) -> None:
-    plans = [problem.plan for problem in problems.values()]
-    rows = max(len(p.development if p.holdout is None else p.holdout) for p in plans)
+def _require_room_for_estimate(problem: Problem) -> None:
+    plan = problem.plan
+    rows = len(plan.development if plan.holdout is None else plan.holdout)
     needed = min(MOST_ESTIMATE_BYTES, rows * ESTIMATE_BYTES_PER_ROW)
     require_spare(needed, "the estimate; raise it, or pass --no-estimate")
 
 
-def _folder(
-    data: Any, asked: dict[Name, Problem | str], workflows: WorkflowSet, settings: Settings
-) -> RunFolder:
-    plans = [each.plan for each in asked.values() if isinstance(each, Problem)]
+def _folder(agenda: Agenda, settings: Settings) -> RunFolder:
+    asked, plans = agenda.asked, {name: each.plan for name, each in agenda.problems.items()}
     prints = [[] if isinstance(p, str) else fingerprints(p.task, p.plan) for p in asked.values()]
-    definitions = {name: model.definition.digest for name, model in workflows.packed.items()}
-    repeats = max(len(plan.repeats) for plan in plans)
+
+    def loss(name: Name, record: Record) -> str:
+        own, workflows = agenda.setups[name]
+        definitions = {name: model.definition.digest for name, model in workflows.packed.items()}
+        return would_lose(record, own, definitions, len(plans[name].repeats))
+
     claim = Claim(
         dict(zip(map(repr, asked), prints, strict=True)),
         settings.overwrite,
-        input_files(data, settings.test, settings.folds_file, settings.registry),
-        output_names(settings, plans[0].holdout is not None),
-        partial(would_lose, settings=settings, definitions=definitions, repeats=repeats),
+        agenda.inputs,
+        output_names(settings, agenda.kind, next(iter(plans.values())).holdout is not None),
+        loss,
     )
     if settings.out is not None:
         return RunFolder.claim(Path(settings.out), claim)
-    stem = "stdin" if data == "-" else Path(data).stem
-    targets = dict.fromkeys(target for target, _, _ in asked)
-    return RunFolder.claim_default("-".join([stem, *targets]), claim)
+    return RunFolder.claim_default(agenda.stem, claim)
 
 
 def _deadline(settings: Settings, began: float, folder: RunFolder | None) -> float:
@@ -201,21 +205,27 @@ def _deadline(settings: Settings, began: float, folder: RunFolder | None) -> flo
 
 
 def _result(
-    results: dict[Name, Record | str], is_study: bool, registry: Any, path: Path | None
-) -> Comparison | Study:
-    made = {
-        name: each if isinstance(each, str) else Comparison(each, None, registry, path, name[1])
-        for name, each in results.items()
-    }
-    first = next(iter(made.values()))
-    return first if isinstance(first, Comparison) and not is_study else Study(made, path)
+    results: dict[Name, Record | str], kind: RunKind, registries: dict[Name, Any], path: Path | None
+) -> Result:
+    def made(name: Name, unit: str) -> Comparison | str:
+        each = results[name]
+        return (
+            each if isinstance(each, str) else Comparison(each, None, registries[name], path, unit)
+        )
+
+    if kind == "benchmark":
+        return Benchmark({name[1]: made(name, "") for name in results}, path)
+    found = {name: made(name, name[1]) for name in results}
+    first = next(iter(found.values()))
+    return first if isinstance(first, Comparison) and kind != "study" else Study(found, path)
 
 
-def load(path: str | Path, registry: Any = None) -> Comparison | Study:
-    """The Comparison or Study in a run folder. `registry` is needed to refit a custom model.
+def load(path: str | Path, registry: Any = None) -> Result:
+    """The Comparison, Study or Benchmark in a run folder. A custom model's refit needs `registry`.
 
     >>> benchzoo.compare("examples/penguins.csv", "sex", models="lasso", out="reports/sex")
     >>> benchzoo.load("reports/sex").leaderboard
     """
     with RunFolder.open(path) as folder:
-        return _result(*folder.read(), registry, folder.path)
+        results, kind = folder.read()
+        return _result(results, kind, dict.fromkeys(results, registry), folder.path)

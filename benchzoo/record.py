@@ -1,7 +1,7 @@
 """A finished comparison, as plain data. `storage/schema.py` says how it is stored."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,10 @@ from benchzoo.settings import Settings
 from benchzoo.task.task import Task
 
 Name = tuple[str, str, str]
-"""Of a comparison: its target, unit and feature set. A part that does not vary is ""."""
+"""Of a comparison: its target, unit and feature set. A part that does not vary is "".
+
+A benchmark's units are its tables."""
+RunKind = Literal["comparison", "study", "benchmark"]
 STATISTICS = ["mean", "low", "q1", "median", "q3", "high"]
 IMPORTANCE_COLUMNS = ["model", "variable", *STATISTICS, "relevant", "coefficient"]
 _TERM = ["variable", "term", "class", "coefficient", "standardised"]
@@ -75,6 +78,8 @@ class ModelRecord:
     """Where they are tuned: each resample's, from its training rows."""
     cut_off: float | None = None
     """The one for new rows, from all resamples."""
+    tuning_seconds: float = np.nan
+    """The CPU time of all fits of its race."""
 
     def held_out(self, metric: Metric) -> Array:
         """Its predictions of the holdout, as that metric is to take them."""

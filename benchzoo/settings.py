@@ -21,6 +21,7 @@ RULES = ("iqr", "overlap", "ttest")
 TASKS = ("regression", "classification", "ordinal", "count", "survival")
 MOST_TIMES, MOST_STEPS = 12, 1000
 SPAN = re.compile(r"(\d*\.?\d+) *(s|sec|m|min|h|d|w|(?:second|minute|hour|day|week)s?|)")
+BENCHMARK_DEFAULTS: dict[str, Any] = {"tuning": "equal", "importance_samples": 0}
 _IMPLIED_TASKS = {"levels": "ordinal", "exposure": "count", "event": "survival"}
 _NEEDS = {
     "known": ("lead", "horizon"),
@@ -254,6 +255,12 @@ class Settings:
     candidates: int | None = _models(
         "N", "candidates per model; 1 means its defaults, with its whole path", _whole(1, 1000)
     )
+    tuning: str = _models(
+        "RULE",
+        "raced gives the leading models more candidates and resamples; equal gives all the same",
+        _one_of("raced", "equal"),
+        "raced",
+    )
     select: str = _models(
         "RULE",
         "best, or one-se for the simplest candidate within one standard error",
@@ -424,7 +431,8 @@ class Settings:
 
     @property
     def effort(self) -> Preset:
-        return PRESETS[self.preset]
+        preset = PRESETS[self.preset]
+        return preset.levelled() if self.tuning == "equal" else preset
 
     @property
     def is_study(self) -> bool:

@@ -13,12 +13,16 @@ HEAD = """\
 
 ```
 benchzoo compare DATA --target COLUMN [options]
+benchzoo benchmark TASKS.csv [options of compare]
 benchzoo models [--task T] [--family F] [--registry FILE] [--json]
 benchzoo report RUN [--retain RULE]
 benchzoo predict RUN DATA --out FILE [--model NAME] [--interval 0.9] [--explain] [--keep A,B]
 benchzoo validate RUN DATA --out DIR [--model NAME] [--subgroups A,B] [--keep A,B]
 benchzoo export RUN --out FILE [--model NAME] [--format pickle|equation]
 ```
+
+`benchmark` runs the same models on [many tables](benchmarks.md), and the commands that take a RUN
+choose one of those with `--table NAME`.
 
 `report` writes a run's files again from its store. `predict` refits a model (the best, a named one,
 `ensemble` or `reduced`) on all rows and writes [one row per input row](predicting.md), in order.

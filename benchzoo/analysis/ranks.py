@@ -29,6 +29,12 @@ class Ranking:
     def is_significant(self) -> bool:
         return self.p < ALPHA
 
+    @property
+    def level_with_leader(self) -> list[str]:
+        """The other models within the critical difference of the best."""
+        behind = self.mean_ranks[1:] - self.mean_ranks.iloc[0]
+        return behind.index[behind <= self.critical_difference].tolist()
+
     def ahead_of(self, baselines: Sequence[str]) -> list[str]:
         """The models that rank clearly better than every one of these."""
         limit = self.mean_ranks.reindex(baselines).min() - self.critical_difference
@@ -42,19 +48,33 @@ def fair_scores(comparisons: Sequence[Sequence[Record]], held_out: bool) -> pd.D
     return pd.DataFrame(means)
 
 
+def fair_score(record: Record) -> dict[str, float]:
+    """Of one table of a benchmark."""
+    return resampled_score(record) if record.plan.holdout is None else _held_out(record)
+
+
+def resampled_score(record: Record) -> dict[str, float]:
+    """For tuned models against each other, where too large a correction is as unfair as none.
+
+    Taken once, the optimism leaves the least bias in `python -m benchmarks fairness`.
+    """
+    return _cross_fitted(record, times=1, all_repeats=True)
+
+
 def _held_out(record: Record) -> dict[str, float]:
     return {model.name: model.holdout_score for model in record.scored}
 
 
-def _cross_fitted(record: Record) -> dict[str, float]:
+def _cross_fitted(record: Record, times: int = 2, all_repeats: bool = False) -> dict[str, float]:
     """Each resample is scored with the setting that the other resamples choose.
 
     All models are scored on the same resamples. In k-fold, the other folds' models were trained on
-    this one's rows, so that choice shows half of the optimism, and it is taken twice.
+    this one's rows, so that choice may show only half of the optimism, which is taken `times`
+    over. It is measured on the first repeat, since few candidates run the later ones.
     """
     plan, metric = record.plan, record.metric
-    depth = min(len(model.scores) for model in record.scored)
-    depth = depth if plan.is_rolling else plan.repeat_ends[0]
+    common = min(len(model.scores) for model in record.scored)
+    depth = common if plan.is_rolling else plan.repeat_ends[0]
     member = np.zeros((depth, len(record.task.target)), dtype=np.float32)
     for index, split in enumerate(plan.splits[:depth]):
         member[index, split.test] = 1
@@ -65,7 +85,8 @@ def _cross_fitted(record: Record) -> dict[str, float]:
         chosen = _chosen_elsewhere(model, metric, depth, apart, defined)
         raced = metric.loss(chosen_scores(model)[:depth])
         optimism = max(np.mean(chosen - raced[defined]), 0) if len(defined) else np.nan
-        loss = np.nanmean(own) + optimism * (1 if plan.is_rolling else 2)
+        counted = metric.loss(model.scores[:common]) if all_repeats else own
+        loss = np.nanmean(counted) + optimism * (1 if plan.is_rolling else times)
         scores[model.name] = float(np.clip(metric.from_loss(loss), *metric.bounds))
     return scores
 

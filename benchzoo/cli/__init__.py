@@ -47,4 +47,6 @@ def _run(argv: Sequence[str] | None) -> int:
     ensure_matplotlib_cache()
     if command == "compare":
         return commands.compare(options.pop("data"), options, began)
+    if command == "benchmark":
+        return commands.benchmark(options.pop("tasks"), options, began)
     return getattr(commands, command)(**options)

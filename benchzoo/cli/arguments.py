@@ -7,9 +7,14 @@ from importlib.metadata import distributions
 from typing import Any, NoReturn
 
 from benchzoo.errors import InputError
-from benchzoo.settings import RULES, TASKS, Settings, flag, help_of
+from benchzoo.settings import BENCHMARK_DEFAULTS, RULES, TASKS, Settings, flag, help_of
 
 READING = ("sheet", "encoding", "separator", "decimal", "date_format", "missing", "below_limit")
+IN_BENCHMARK = BENCHMARK_DEFAULTS | {
+    "repeats": "1, unless --tuning is raced",
+    "out": "reports/TASKS-benchmark",
+}
+"""The defaults that its help shows in place of those of `compare`."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,10 +53,18 @@ def parser() -> argparse.ArgumentParser:
     compare = command("compare", "tune and compare models, and write a run folder")
     compare.usage = "%(prog)s DATA --target COLUMN [options]"
     compare.add_argument("data", metavar="DATA", help="a table file, or - for standard input")
-    titles = dict.fromkeys(option.metadata["group"] for option in settings.values())
-    groups = {title: compare.add_argument_group(title) for title in titles}
-    for option in settings.values():
-        _add(groups[option.metadata["group"]], option)
+    _add_groups(compare, list(settings.values()))
+
+    benchmark = command("benchmark", "run the same models on many tables, and rank them")
+    benchmark.usage = "%(prog)s TASKS.csv [options]"
+    benchmark.add_argument(
+        "tasks",
+        metavar="TASKS.csv",
+        help="a row for each table, with the columns data and target, and any option as another",
+    )
+    _add_groups(
+        benchmark, [o for o in settings.values() if o.metadata["group"] != "study"], IN_BENCHMARK
+    )
 
     models = command("models", "list the models")
     models.add_argument("--task", choices=TASKS, type=str.lower)
@@ -68,6 +81,7 @@ def parser() -> argparse.ArgumentParser:
         study = each.add_argument_group("one comparison of a study")
         for name in ("--target", "--unit", "--feature-set"):
             study.add_argument(name, metavar="NAME")
+        each.add_argument("--table", metavar="NAME", help="one table of a benchmark")
     predict.add_argument(
         "--interval", type=float, metavar="LEVEL", help="add a prediction interval, such as 0.9"
     )
@@ -107,7 +121,14 @@ def spelling_of(option: Field) -> str:
     return flag(f"no_{option.name}" if option.default is True else option.name)
 
 
-def _add(group: Any, option: Field) -> None:
+def _add_groups(command: Any, options: list[Field], defaults: dict[str, Any] | None = None) -> None:
+    titles = dict.fromkeys(option.metadata["group"] for option in options)
+    groups = {title: command.add_argument_group(title) for title in titles}
+    for option in options:
+        _add(groups[option.metadata["group"]], option, (defaults or {}).get(option.name))
+
+
+def _add(group: Any, option: Field, default: Any = None) -> None:
     metavar = option.metadata["metavar"]
     kind: dict[str, Any] = {"metavar": metavar}
     if option.metadata["check"] is bool:
@@ -119,4 +140,6 @@ def _add(group: Any, option: Field) -> None:
     elif metavar in ("COLUMN", "FILE"):
         kind["action"] = _Once
     help = help_of(option).replace("%", "%%")
+    if default is not None:
+        help = f"{help.partition(' (default')[0]} (default: {default})"
     group.add_argument(spelling_of(option), dest=option.name, help=help, **kind)

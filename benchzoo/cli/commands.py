@@ -2,7 +2,9 @@
 
 import re
 import time
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,11 @@ from benchzoo.cli.terminal import remark
 from benchzoo.common.hashing import digest
 from benchzoo.common.text import counted, duration
 from benchzoo.errors import InputError
+from benchzoo.results.benchmark import Benchmark
 from benchzoo.results.comparison import FORMATS, Comparison
 from benchzoo.results.study import Study
+from benchzoo.run.agenda import Agenda, agenda_of
+from benchzoo.run.tasks import Tasks
 from benchzoo.settings import Settings
 from benchzoo.storage.files import as_csv
 from benchzoo.storage.folder import RunFolder
@@ -25,9 +30,18 @@ NO_MODEL, INTERRUPTED = 1, 130
 
 def compare(data: str, options: dict[str, Any], began: float) -> int:
     settings = Settings.checked(options)
+    return _run(partial(agenda_of, data, settings), settings, began)
+
+
+def benchmark(tasks: str, options: dict[str, Any], began: float) -> int:
+    listed = Tasks(tasks, options)
+    return _run(listed.agenda, listed.settings, began)
+
+
+def _run(read: Callable[[], Agenda], settings: Settings, began: float) -> int:
     try:
         with closing(Display()) as display:
-            result = api.run(data, settings, default_folder=True, on_progress=display, began=began)
+            result = api.run(read, settings, default_folder=True, on_progress=display, began=began)
     except api.Interrupted as interrupted:
         if interrupted.partial is not None:
             print_result(interrupted.partial)
@@ -38,7 +52,7 @@ def compare(data: str, options: dict[str, Any], began: float) -> int:
         display.show_notes([note for note in result.notes if note.code != "most_failed"])
     written = result.path / "report.html" if result.path and settings.report else result.path
     remark(f"Wrote {written} after {duration(time.monotonic() - began)}.")
-    comparisons = list(result) if isinstance(result, Study) else [result]
+    comparisons = [result] if isinstance(result, Comparison) else list(result)
     _warn_of_failures(comparisons)
     return 0 if any(comparison.record.contestants for comparison in comparisons) else NO_MODEL
 
@@ -50,7 +64,13 @@ def _warn_of_failures(comparisons: list[Comparison]) -> None:
         remark(f"WARNING [most_failed]: {where * (len(comparisons) > 1)}{notes[0].message}")
 
 
-def _one(result: Comparison | Study, which: dict[str, str | None]) -> Comparison:
+def _one(result: api.Result, which: dict[str, str | None]) -> Comparison:
+    which = dict(which)
+    table = which.pop("table")
+    if isinstance(result, Benchmark):
+        result = result.comparison(table)
+    elif table is not None:
+        raise InputError("--table chooses within a benchmark; this run is none")
     if isinstance(result, Study):
         return result.comparison(**which)
     if any(which.values()):
@@ -64,9 +84,10 @@ def report(run: str, retain: str | None, registry: str | None, **which: str | No
     path = result.path or Path(run)
     if any(which.values()):
         result = _one(study := result, which)
-        assert isinstance(study, Study)
+        assert not isinstance(study, Comparison)
         name = next(name for name, comparison in study.comparisons.items() if comparison is result)
-        readable = re.sub(r"[^\w-]+", "_", "-".join(filter(None, name)))[:80]
+        label = name if isinstance(name, str) else "-".join(filter(None, name))
+        readable = re.sub(r"[^\w-]+", "_", label)[:80]
         under = f"comparisons/{readable}-{digest(name)[:6]}/"
     result = result.under(retain) if retain else result
     with RunFolder.open(path, writable=True) as folder:
@@ -79,8 +100,8 @@ def report(run: str, retain: str | None, registry: str | None, **which: str | No
 
 
 def _which(options: dict[str, Any]) -> dict[str, str | None]:
-    """It takes the options that choose within a study."""
-    return {name: options.pop(name) for name in ("target", "unit", "feature_set")}
+    """It takes the options that choose within a study or a benchmark."""
+    return {name: options.pop(name) for name in ("target", "unit", "feature_set", "table")}
 
 
 def _chosen(run: str, registry: str | None, options: dict[str, Any]) -> Comparison:
@@ -96,9 +117,10 @@ def predict(
     run: str, data: str | None, out: str, model: str | None, registry: str | None, **options: Any
 ) -> int:
     result = api.load(run, registry)
-    if isinstance(result, Comparison) or options["unit"] is not None:
+    if not isinstance(result, Study) or options["unit"] is not None or options["table"]:
         result = _one(result, _which(options))
     options.pop("unit", None)
+    options.pop("table", None)
     _require_csv(out, "predictions are")
     check_output(out, "predictions", input_files(data, registry))
     predictions = result.predict(data, model, **options)

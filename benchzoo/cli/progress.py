@@ -2,6 +2,7 @@
 
 import sys
 import time
+from dataclasses import replace
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -10,7 +11,7 @@ from rich.text import Text
 
 from benchzoo.cli.terminal import remark
 from benchzoo.common.notes import Note, folded
-from benchzoo.common.text import duration, number, printable
+from benchzoo.common.text import counted, duration, number, printable
 from benchzoo.run.progress import Progress, progress_of
 from benchzoo.run.run import Run
 from benchzoo.tuning.settling import FEWEST_REPEATS, may_settle
@@ -28,7 +29,10 @@ class Display:
     def __call__(self, run: Run) -> None:
         now = time.monotonic()
         if not self._began:
-            self._introduce(run)
+            (self._list_tables if run.agenda.kind == "benchmark" else self._introduce)(run)
+            if sys.stderr and sys.stderr.isatty():
+                self._live = Live(console=Console(stderr=True), auto_refresh=False, transient=True)
+                self._live.start()
             self._began, self._due = now, now + (0 if self._live else FIRST_LINE_SECONDS)
         if now < self._due or not (progress := progress_of(run)):
             return
@@ -56,9 +60,17 @@ class Display:
             is_open = may_settle(plan, run.settings) and len(plan.repeats) > FEWEST_REPEATS
             how = plan.description.replace("repeated", "repeated up to" if is_open else "repeated")
             remark(f"Predicting {what} by {how}")
-        if sys.stderr and sys.stderr.isatty():
-            self._live = Live(console=Console(stderr=True), auto_refresh=False, transient=True)
-            self._live.start()
+
+    def _list_tables(self, run: Run) -> None:
+        notes = []
+        for (target, table, _), problem in run.problems.items():
+            task = problem.task
+            remark(
+                f"Read {table}: {task.reading}; predicting {target!r} ({task.outcome.description})"
+            )
+            notes += [replace(note, message=f"{table}: {note.message}") for note in task.notes]
+        self.show_notes(sorted(notes, key=lambda note: not note.urgent))
+        remark(f"A benchmark on {counted(len(run.problems), 'table')}")
 
     def show_notes(self, notes: list[Note]) -> None:
         fresh = [note for note in dict.fromkeys(notes) if note not in self.shown_notes]

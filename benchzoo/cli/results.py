@@ -1,11 +1,13 @@
 """A finished run in the terminal."""
 
-from benchzoo.analysis import performance_statements, statements
+from benchzoo.analysis import benchmark_statements, performance_statements, statements
 from benchzoo.analysis.performance import is_count
+from benchzoo.analysis.scope import ALL
 from benchzoo.cli.terminal import print_table, say
 from benchzoo.common.notes import DOUBTS
 from benchzoo.common.text import counted, listed, number
 from benchzoo.record import NOT_POOLED
+from benchzoo.results.benchmark import Benchmark
 from benchzoo.results.comparison import Comparison
 from benchzoo.results.study import Study
 from benchzoo.results.validation import Validation
@@ -17,7 +19,10 @@ RULE_WORDS = {
 }
 
 
-def print_result(result: Comparison | Study) -> None:
+def print_result(result: Comparison | Study | Benchmark) -> None:
+    if isinstance(result, Benchmark):
+        _print_benchmark(result)
+        return
     if isinstance(result, Study):
         _print_study(result)
         return
@@ -92,6 +97,36 @@ def print_validation(validation: Validation) -> None:
     say()
     say(performance_statements.validation_score(validation))
     say(performance_statements.validation_headline(validation))
+
+
+def _print_benchmark(benchmark: Benchmark) -> None:
+    everywhere, own = benchmark.scopes[ALL], benchmark.own_models
+    for table, comparison in benchmark.comparisons.items():
+        for note in comparison.notes:
+            if note.code in (*DOUBTS, "budget"):
+                say(f"WARNING [{note.code}]: {table}: {note.message}")
+    rows = [
+        [
+            row["model"],
+            number(row["mean_rank"], 3),
+            number(row["relative_error"]),
+            number(row["cpu_seconds"], 2),
+            *(str(row[n]) for n in ("scored", "failed", "not_run")),
+        ]
+        for row in everywhere.summary.to_dict("records")
+    ]
+    header = ["model", "mean rank", "error/least", "CPU s", "scored", "failed", "not run"]
+    print_table(header, rows, range(1, len(header)))
+    say()
+    for scope in benchmark.scopes.values():
+        if scope is everywhere or scope.ranking:
+            say(f"{benchmark_statements.lead(scope)} {benchmark_statements.test(scope)}".strip())
+    if gaps := benchmark_statements.gaps(everywhere):
+        say(gaps)
+    for model in own:
+        say(benchmark_statements.standing(everywhere, model, len(own) == 1))
+    for table, reason in benchmark.skipped.items():
+        say(f"Skipped {table}: {reason}")
 
 
 def _print_study(study: Study) -> None:

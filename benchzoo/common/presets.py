@@ -1,6 +1,6 @@
 """How much effort a run spends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 EVERY_MODEL, CONTENDERS, LEADERS = range(3)
 """The waves of tuning, by who takes part."""
@@ -31,6 +31,13 @@ class Preset:
     stops_early: bool
     """Settle practical ties, stop hopeless models and settled repeats, and use subsamples."""
     importance_rows: int
+    is_level: bool = False
+    """No model is stopped or screened out for being behind."""
+
+    def levelled(self) -> "Preset":
+        """Every model gets what a named one starts with, and the leaders get no more."""
+        tuning = replace(self.thorough, candidates=(n := self.thorough.candidates[0], n, n))
+        return replace(self, thorough=tuning, leaders=0, is_level=True)
 
 
 _FULL = Tuning((15, 15, 15), 5, ())

@@ -3,17 +3,19 @@
 from itertools import chain
 from typing import Any
 
+from benchzoo.analysis.benchmark import BenchmarkAnalysis
 from benchzoo.analysis.comparison import Analysis
 from benchzoo.analysis.study import StudyAnalysis
 from benchzoo.analysis.validation import ValidationAnalysis
 from benchzoo.report import pages
+from benchzoo.report.benchmark_page import BenchmarkPage
 from benchzoo.report.comparison_page import ComparisonPage
 from benchzoo.report.figures.chart import Figures
 from benchzoo.report.study_page import StudyPage
 from benchzoo.report.validation_page import ValidationPage
 from benchzoo.storage.files import as_csv
 
-Result = Analysis | StudyAnalysis | ValidationAnalysis
+Result = Analysis | StudyAnalysis | ValidationAnalysis | BenchmarkAnalysis
 
 
 def report_files(result: Result, with_png: bool = True) -> dict[str, Any]:
@@ -47,7 +49,9 @@ def notebook_html(result: Result) -> str:
     return pages.render("notebook.html", **_page_of(result).summary())
 
 
-def _page_of(result: Result) -> ComparisonPage | StudyPage | ValidationPage:
+def _page_of(result: Result) -> ComparisonPage | StudyPage | ValidationPage | BenchmarkPage:
+    if isinstance(result, BenchmarkAnalysis):
+        return BenchmarkPage(result)
     if isinstance(result, ValidationAnalysis):
         return ValidationPage(result)
     return ComparisonPage(result) if isinstance(result, Analysis) else StudyPage(result)

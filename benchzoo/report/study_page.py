@@ -171,7 +171,7 @@ class StudyPage:
         )
         test = f"(p {p if p.startswith('<') else f'= {p}'})"
         if ranking.is_significant:
-            close = ranks.index[ranks - ranks.iloc[0] <= ranking.critical_difference][1:].tolist()
+            close = ranking.level_with_leader
             text += f" Friedman’s test finds that the ranks differ {test}; within the critical "
             text += f"difference of the leader: {listed(close, 6) or 'no other model'}."
         else:

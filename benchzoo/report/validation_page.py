@@ -141,8 +141,7 @@ class ValidationPage:
             f"Using benchzoo {self.record.versions['benchzoo']}, we fitted {cited(entry)} to all "
             f"{counted(old.table_rows, 'development row')}{self._unit}, with "
             f"{counted(old.features.shape[1], 'variable')}{settings}.",
-            f"We applied it unchanged to {self._size}, whose gaps "
-            "were filled as in development.",
+            f"We applied it unchanged to {self._size}, whose gaps were filled as in development.",
             *performance_methods.measures(self.task, [own.assessed], own.measures),
             f"The two populations were compared by standardised differences{membership}.",
         ]

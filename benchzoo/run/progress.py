@@ -30,10 +30,10 @@ def progress_of(run: Run) -> Progress | None:
         return Progress("all units together", done, total, "comparisons", left, [], "")
     if not run.current:
         return None
-    if run.settings.is_study:
+    if run.agenda.kind != "comparison":
         done, total = len(run.results), len(run.problems)
         left = (time.monotonic() - run.began) * (total - done) / done if done else None
-        return Progress("study", done, total, "comparisons", _capped(run, left), [], "")
+        return Progress(run.agenda.kind, done, total, "comparisons", _capped(run, left), [], "")
     (procedure,) = run.current.values()
     contest, metric = procedure.contest, procedure.problem.metric
     races, ends = list(contest.races.values()), contest.plan.repeat_ends

@@ -12,9 +12,9 @@ from benchzoo.execution.flow import Flow, Together
 from benchzoo.execution.workers import Workers
 from benchzoo.fitting.problem import Problem
 from benchzoo.record import SHARED_APPROACHES, Name, Record
+from benchzoo.run.agenda import Agenda
 from benchzoo.run.pooling import Pool, with_shared
 from benchzoo.run.procedure import Procedure
-from benchzoo.run.workflows import WorkflowSet
 from benchzoo.settings import Settings
 
 COMPARISONS_PER_WORKER = 2
@@ -24,8 +24,7 @@ POOLED_SHARE = 0.3
 
 @dataclass
 class Run:
-    problems: dict[Name, Problem]
-    workflows: WorkflowSet
+    agenda: Agenda
     settings: Settings
     workers: Workers
     deadline: float
@@ -37,6 +36,10 @@ class Run:
     pooled_total: int = 0
     """The comparisons of all units together; 0 until they begin."""
     _choices: dict[tuple[str, str], Choice] = field(default_factory=dict)
+
+    @cached_property
+    def problems(self) -> dict[Name, Problem]:
+        return self.agenda.problems
 
     @cached_property
     def _sets(self) -> dict[tuple[str, str], list[Name]]:
@@ -52,7 +55,9 @@ class Run:
         yield Together([self._lane(queue, deadline) for _ in self._lanes(len(self.problems))])
         if all(isinstance(result, str) for result in self.results.values()):
             first = self.results[next(iter(self.problems))]
-            raise InputError(f"no comparison of the study finished; the first: {first}")
+            raise InputError(
+                f"no comparison of the {self.agenda.kind} finished; the first: {first}"
+            )
         if self.settings.pooled:
             yield from self._pooled()
 
@@ -62,17 +67,18 @@ class Run:
             return range(1)  # Each gets its own share of the time, which others must not use up.
         return range(min(comparisons, COMPARISONS_PER_WORKER * max(1, self.workers.count)))
 
-    def _procedure(self, problem: Problem) -> Procedure:
-        return Procedure(problem, self.workflows, self.settings, self.workers.memory)
+    def _procedure(self, problem: Problem, name: Name) -> Procedure:
+        settings, workflows = self.agenda.setups[name]
+        return Procedure(problem, workflows, settings, self.workers.memory)
 
     def _lane(self, queue: Iterator[tuple[Name, Problem]], deadline: float) -> Flow[None]:
         for name, problem in queue:
             own_deadline = _share(deadline, len(self.problems) - len(self.results))
-            self.current[name] = procedure = self._procedure(problem)
+            self.current[name] = procedure = self._procedure(problem, name)
             try:
                 self.results[name] = yield from procedure.run(own_deadline)
             except InputError as error:
-                if not self.settings.is_study:
+                if self.agenda.kind == "comparison":
                     raise
                 self.results[name] = str(error)
             del self.current[name]
@@ -109,9 +115,8 @@ class Run:
         for race in queue:
             deadline = _share(self.deadline, self.pooled_total - self.pooled_done)
             try:
-                found[race] = yield from self._procedure(pool.problem(*race)).run(
-                    deadline, pool.stages
-                )
+                procedure = self._procedure(pool.problem(*race), next(iter(pool.personal)))
+                found[race] = yield from procedure.run(deadline, pool.stages)
             except InputError as error:
                 found[race] = str(error)
             self.pooled_done += 1

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from benchzoo.errors import InputError
-from benchzoo.record import Name, Record
+from benchzoo.record import Name, Record, RunKind
 from benchzoo.settings import Settings
 from benchzoo.storage import ownership
 from benchzoo.storage.files import PARTIAL_SUFFIX, explained, write_atomically
@@ -22,11 +22,12 @@ from benchzoo.storage.schema import RECORD
 from benchzoo.storage.store import FORMAT, SQLITE_HEADER, Store, UnreadableStoreError, is_store
 
 STORE, REPORT = "run.sqlite", "report.html"
+BENCHMARK_NAMES = [f"benchmark_{name}.csv" for name in ("ranks", "wins", "scores", "tables")]
 OWN_NAMES = (
     *(REPORT, "figures", "leaderboard.csv", "resamples.csv", "importances.csv"),
     *("coefficients.csv", "holdout.csv", "summary.json", "study.csv", "choices.csv"),
     *("performance.csv", "populations.csv", "reduction.csv", "ratios.csv", "horizons.csv"),
-    *("pooled.csv", "holdout_summary.csv"),
+    *("pooled.csv", "holdout_summary.csv", *BENCHMARK_NAMES),
 )
 Fingerprints = Mapping[str, list[str]]
 
@@ -46,7 +47,7 @@ class Claim:
     inputs: Collection[Path] = ()
     outputs: Collection[str] = OWN_NAMES
     """Those of `OWN_NAMES` that it may write."""
-    would_lose: Callable[[Record], str] = lambda _: ""
+    would_lose: Callable[[Name, Record], str] = lambda *_: ""
     """What a finished comparison has that this run's will not."""
     may_lose: bool = True
 
@@ -141,9 +142,9 @@ class RunFolder:
     def _loss(self, claim: Claim) -> str:
         with suppress(UnreadableStoreError):  # Damaged results are no loss.
             if self.store.document("result/index"):
-                records = [each for each in self.read()[0].values() if isinstance(each, Record)]
+                records = {n: r for n, r in self.read()[0].items() if isinstance(r, Record)}
                 drops_report = REPORT not in claim.outputs and (self.path / REPORT).exists()
-                losses = [next(filter(None, map(claim.would_lose, records)), "")]
+                losses = [next(filter(None, map(claim.would_lose, records, records.values())), "")]
                 return ", plus ".join(filter(None, [*losses, "its report" * drops_report]))
         return ""
 
@@ -178,15 +179,20 @@ class RunFolder:
             stale = [n for n in self.ledger.names if n.startswith(under) and n not in files]
             _remove_own(self.ledger, stale)
 
-    def save(self, results: Mapping[Name, Record | str], is_study: bool) -> None:
+    def save(self, results: Mapping[Name, Record | str], kind: RunKind) -> None:
         """Each comparison's record, or why it has none."""
-        index = {"format": FORMAT, "is_study": is_study, "names": list(results)}
+        index = {
+            "format": FORMAT,
+            "is_study": kind != "comparison",
+            "kind": kind,
+            "names": list(results),
+        }
         documents: dict[str, Any] = {"index": index}
         for number, result in enumerate(results.values()):
             documents[str(number)] = result if isinstance(result, str) else RECORD.stored(result)
         self.store.replace_documents(documents, "result/")
 
-    def read(self) -> tuple[dict[Name, Record | str], bool]:
+    def read(self) -> tuple[dict[Name, Record | str], RunKind]:
         if (index := self.store.document("result/index")) is None:
             raise InputError(f"the run in {self.path} did not finish; the same command resumes it")
         results = {}
@@ -198,7 +204,7 @@ class RunFolder:
                     problem = f"holds what this benchzoo does not know ({error}); upgrade it"
                     raise UnreadableStoreError(f"{self.path / STORE} {problem}") from None
             results[name] = result
-        return results, index["is_study"]
+        return results, index.get("kind", "study" if index["is_study"] else "comparison")
 
     def __enter__(self) -> Self:
         return self
@@ -207,8 +213,10 @@ class RunFolder:
         self.store.close()
 
 
-def output_names(settings: Settings, has_holdout: bool) -> list[str]:
+def output_names(settings: Settings, kind: RunKind, has_holdout: bool) -> list[str]:
     """Those of `OWN_NAMES` that such a run may write."""
+    if kind == "benchmark":
+        return BENCHMARK_NAMES + [REPORT, "figures"] * settings.report
     absent = ["study.csv", "choices.csv", "holdout_summary.csv"]
     if settings.is_study:
         tables = "leaderboard", "resamples", "coefficients", "holdout", "populations", "horizons"
@@ -217,7 +225,7 @@ def output_names(settings: Settings, has_holdout: bool) -> list[str]:
     absent += [REPORT, "figures"] * (not settings.report)
     asked = {"reduction": settings.reduce, "horizons": settings.horizon, "pooled": settings.pooled}
     absent += [f"{name}.csv" for name, is_asked in asked.items() if not is_asked]
-    return [name for name in OWN_NAMES if name not in absent]
+    return [name for name in OWN_NAMES if name not in absent + BENCHMARK_NAMES]
 
 
 def _kind(name: str) -> FileKind:

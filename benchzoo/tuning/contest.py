@@ -113,7 +113,7 @@ class Contest:
 
     def contenders(self) -> set[str]:
         scores = self.scores()
-        if not self.preset.stops_early or not scores:
+        if self.preset.is_level or not self.preset.stops_early or not scores:
             return set(self.races)
         size = error_size(self._means(), self.problem.metric)
         headroom = {name: self.races[name].headroom(size) for name in scores}

@@ -36,8 +36,8 @@ class Race:
         """`wanted` says that the user named the model or wrote it."""
         self.name, self.model, self.context = workflow.name, workflow.model, context
         self.plan, self.failures, self.shape = context.problem.plan, Failures(), shape
-        self.preset, self.is_wanted = (preset := settings.effort), wanted
-        self.tuning = preset.thorough if wanted or settings.candidates else preset.brief
+        self.preset, self.is_wanted = (preset := settings.effort), wanted or preset.is_level
+        self.tuning = preset.thorough if self.is_wanted or settings.candidates else preset.brief
         most = self.tuning.candidates[-1]
         most = min(most, self.model.candidates or most) if preset.stops_early else most
         seed = derive_seed(settings.seed, workflow.name)

@@ -105,7 +105,10 @@ def test_the_schema_lists_every_field():
         if is_dataclass(part.build):
             assert stored == {field.name for field in fields(part.build)}
         else:
-            assert stored == {"kind", *(own.name for kind in KINDS.values() for own in fields(kind))}
+            assert stored == {
+                "kind",
+                *(own.name for kind in KINDS.values() for own in fields(kind)),
+            }
 
 
 def test_a_stored_record_is_all_that_the_analysis_needs(compare, tmp_path):

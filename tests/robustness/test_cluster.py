@@ -17,6 +17,7 @@ import benchzoo
 import benchzoo_models
 from benchzoo import api
 from benchzoo.execution import cluster as engine
+from benchzoo.run.agenda import agenda_of
 from benchzoo.settings import Settings
 from robustness import faulty
 from robustness.checks import assert_accounted_for, assert_same, is_gone, wait_for
@@ -186,7 +187,8 @@ def test_an_abandoned_fit_is_stopped(cluster, compare, tmp_path):
 
     options = {"target": "y", "registry": registry, "scheduler": cluster.client}
     with pytest.raises(benchzoo.Interrupted):
-        api.run(TABLE, Settings.checked(options | {"fit_timeout": "1h"}), on_progress=interrupt)
+        settings = Settings.checked(options | {"fit_timeout": "1h"})
+        api.run(lambda: agenda_of(TABLE, settings), settings, on_progress=interrupt)
     wait_for(lambda: is_gone(faulty.fits(tmp_path / "log")[0][0]), seconds=30)
 
 

@@ -72,7 +72,7 @@ def model_charts(view: Overview) -> Iterator[Chart]:
             "bar joins models whose mean ranks are closer than the critical difference (CD) of "
             f"Nemenyi’s test at the 5% level. {view.fairness}"
             + words.first_of(len(shown), len(ranks), "ranked models"),
-            partial(_ranks, ranking, shown),
+            partial(rank_diagram, ranking, shown),
             ranks.rename("mean_rank")
             .rename_axis("model")
             .reset_index()
@@ -193,7 +193,7 @@ def _retention(counts: pd.DataFrame, figure: Figure) -> None:
     legend(figure, {"best": marks.swatch(BLUE), "retained": marks.swatch(PALE)})
 
 
-def _ranks(ranking: Ranking, shown: pd.Series, figure: Figure) -> None:
+def rank_diagram(ranking: Ranking, shown: pd.Series, figure: Figure) -> None:
     """Demšar's diagram. The y axis counts lines of text downwards from the axis of ranks."""
     ranks, critical = shown.to_numpy(), ranking.critical_difference
     # Friedman's test guards Nemenyi's: if it finds nothing, no pair is declared different.

@@ -1,0 +1,233 @@
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from optuna.distributions import FloatDistribution
+from scipy.stats import binomtest, friedmanchisquare, gmean, rankdata
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import root_mean_squared_error
+
+import benchzoo
+from benchzoo.analysis.scope import Scope
+from benchzoo.cli import main
+from benchzoo.run.tasks import Tasks
+from support import linear_table, survival_table
+
+
+class Fragile(RegressorMixin, BaseEstimator):
+    """Least squares, moved by `shift`, which fails on a table of two columns."""
+
+    def __init__(self, shift=0.0):
+        self.shift = shift
+
+    def fit(self, X, y):
+        if X.shape[1] == 2:
+            raise ValueError("too narrow")
+        self.line_ = LinearRegression().fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self.line_.predict(X) + self.shift
+
+
+@pytest.fixture(scope="module")
+def workers():
+    with benchzoo.LocalWorkers(1) as pool:
+        yield pool
+
+
+@pytest.fixture(scope="module")
+def benchmark(workers):
+    light = {"scheduler": workers, "estimate": False, "folds": 3}
+    return lambda tasks, **options: benchzoo.benchmark(tasks, **(light | options))
+
+
+@pytest.fixture(scope="module")
+def mixed(benchmark):
+    registry = benchzoo.default_registry().select("ols", "ridge", "knn")
+    tasks = {
+        "plain": (linear_table(), "y"),
+        "narrow": {"data": linear_table(p=2, seed=1), "target": "y", "metric": "r2"},
+        "held": {"data": linear_table(seed=2), "target": "y", "test": linear_table(seed=3)},
+        "=<b>$x^$": {"data": linear_table(classes=2), "target": "y", "metric": "roc_auc"},
+    }
+    return benchmark(tasks, registry=registry.add(benchzoo.Model("mine", regressor=Fragile())))
+
+
+def test_a_holdout_score_is_scikit_learns(mixed):
+    train, test = linear_table(seed=2), linear_table(seed=3)
+    line = LinearRegression().fit(train.drop(columns="y"), train["y"])
+    expected = root_mean_squared_error(test["y"], line.predict(test.drop(columns="y")))
+    assert mixed.scores.set_index(["table", "model"])["score"]["held", "mine"] == pytest.approx(
+        expected
+    )
+    assert mixed.tables["scored_on"].tolist() == ["resamples", "resamples", "holdout", "resamples"]
+
+
+def test_a_table_scores_as_it_does_alone(mixed, workers):
+    options = {"folds": 3, "repeats": 1, "estimate": False, "importance_samples": 0}
+    alone = benchzoo.compare(
+        linear_table(), "y", models="ols,ridge,knn", tuning="equal", scheduler=workers, **options
+    )
+    within = mixed.comparison("plain").leaderboard.set_index("model")["mean"]
+    assert within.drop("mine").to_dict() == alone.leaderboard.set_index("model")["mean"].to_dict()
+
+
+def test_errors_are_distances_from_a_perfect_score(mixed):
+    for _, own in mixed.scores.dropna(subset="score").groupby("table"):
+        errors = own["score"] if own["metric"].iloc[0] == "rmse" else 1 - own["score"]
+        assert np.allclose(own["relative_error"], errors / errors.min())
+        assert own["relative_error"].iloc[0] == 1
+
+
+def test_a_failure_ranks_last_and_a_model_that_did_not_run_is_not_ranked(mixed):
+    ranks = mixed.ranks.set_index(["scope", "model"])
+    assert ranks.loc["all"]["mean_rank"].dropna().index.tolist() == ["ridge", "knn"]
+    assert ranks.loc[("all", "mine"), ["scored", "failed", "not_run"]].tolist() == [2, 1, 1]
+    scores = mixed.scores.query("task == 'regression' and model != 'baseline'")
+    losses = scores.pivot(index="table", columns="model", values="loss").round(9).fillna(np.inf)
+    expected = dict(zip(losses, rankdata(losses, axis=1).mean(axis=0), strict=True))
+    assert ranks.loc["regression"]["mean_rank"].dropna().to_dict() == pytest.approx(expected)
+    assert np.isnan(ranks["relative_error"]["regression", "mine"])
+    pair = mixed.wins.set_index(["scope", "model", "against"]).loc["all", "mine", "ols"]
+    assert pair[["tables", "wins", "ties", "losses"]].tolist() == [3, 0, 2, 1]
+
+
+def test_the_page_says_what_is_missing_and_keeps_text_as_text(mixed, tmp_path):
+    page = mixed.report(tmp_path / "page.html").read_text()
+    assert "too narrow" in page and "mine has a score on 2 of 4 tables" in page
+    assert "=&lt;b&gt;$x^$" in page and "<b>$x" not in page
+    assert {"ranks", "wins", "relative_error", "cost", "ranks_regression"} <= set(mixed.figures)
+    assert "\n'=<b>$x^$," in mixed.files(with_report=False)["benchmark_tables.csv"]
+    assert "mean rank" in mixed._repr_html_()
+
+
+def test_the_statistics_are_scipys():
+    errors = np.random.default_rng(0).lognormal(np.linspace(0, 1.5, 4), 0.4, (15, 4))
+    errors[0, 1] = 1.005 * errors[0, 0]
+    wide = pd.DataFrame(errors, columns=list("abcd")).rename_axis(index="table", columns="model")
+    ratios = wide.div(wide.min(axis=1), axis=0)
+    long = pd.DataFrame(
+        {"loss": wide.stack(), "error": wide.stack(), "relative_error": ratios.stack()}
+    )
+    scope = Scope("all", long.reset_index().assign(family="f", status="scored", cpu_seconds=1.0))
+    summary = scope.summary.set_index("model").sort_index()
+    assert summary["friedman_p"].iloc[0] == pytest.approx(friedmanchisquare(*errors.T).pvalue)
+    # Demšar's (2006) table 5 gives 2.569 for four models.
+    assert summary["critical_difference"].iloc[0] == pytest.approx(2.569 * (20 / 90) ** 0.5, 1e-3)
+    assert np.allclose(summary["relative_error"], gmean(ratios))
+    pair = scope.wins.set_index(["model", "against"]).loc["a", "b"]
+    wins, losses = (np.sum(errors[:, i] > 1.01 * errors[:, 1 - i]) for i in (1, 0))
+    assert pair[["wins", "ties", "losses"]].tolist() == [wins, 15 - wins - losses, losses]
+    assert pair["ties"] and pair["p"] == pytest.approx(binomtest(wins, wins + losses).pvalue)
+    assert pair["error_ratio"] == pytest.approx(gmean(errors[:, 0] / errors[:, 1]))
+
+
+def test_a_model_that_is_far_behind_is_tuned_and_resampled_like_the_leader(benchmark):
+    registry = [
+        benchzoo.Model(
+            name, regressor=Fragile(low), space={"shift": FloatDistribution(low, low + 1)}
+        )
+        for name, low in (("good", 0.0), ("bad", 9.0))
+    ]
+    efforts = {}
+    for tuning in ("equal", "raced"):
+        options = {"registry": registry, "tuning": tuning, "folds": 5, "repeats": 2}
+        result = benchmark([(linear_table(), "y")], **options)
+        record = result.comparison("table 1").record
+        efforts[tuning] = [(len(m.tried), len(m.scores)) for m in record.contestants]
+        bad, depth = record.model("bad"), min(len(m.scores) for m in record.scored)
+        score = result.scores.set_index("model")["score"]
+        assert score["baseline"] == pytest.approx(record.model("baseline").scores[:depth].mean())
+        assert score["bad"] == pytest.approx(bad.scores.mean())
+    assert efforts["equal"] == [(7, 10), (7, 10)] and efforts["raced"][1][1] == 5
+    assert "which favours them" in result._repr_html_()
+
+
+def test_each_fold_is_scored_with_the_penalty_that_the_other_folds_choose(benchmark):
+    result = benchmark(
+        [(linear_table(40, 10, noise=2), "y")], models="ridge", folds=5, preset="full"
+    )
+    model = result.comparison("table 1").record.model("ridge")
+    (folds,) = (tried.scores for tried in model.tried)
+    expected = np.mean([folds[i, np.delete(folds, i, 0).mean(axis=0).argmin()] for i in range(5)])
+    assert expected > model.scores.mean()
+    assert result.scores.set_index("model")["score"]["ridge"] == pytest.approx(expected)
+
+
+def test_kinds_without_a_common_model_and_a_perfect_fit_still_give_a_report(benchmark):
+    tasks = [
+        {"data": survival_table(), "target": "y", "event": "status"},
+        {"data": linear_table(noise=0), "target": "y"},
+    ]
+    result = benchmark(tasks, models="ols,cox")
+    assert result.ranks["mean_rank"].isna().all()
+    assert result.scores.query("task == 'regression'")["relative_error"].isna().all()
+    assert "There are no mean ranks over 2 tables" in result._repr_html_()
+
+
+def test_the_command_resumes_extends_and_opens_one_table(benchmark, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    linear_table().to_csv("data/a.csv", index=False)
+    linear_table(seed=1).to_csv("data/b.csv", index=False)
+    tasks, out = tmp_path / "data" / "tasks.csv", "reports/tasks-benchmark"
+    command = (
+        "benchmark data/tasks.csv --models ols,knn --folds 3 --jobs 1 --no-estimate --no-report"
+    )
+
+    def trials():
+        with closing(sqlite3.connect(f"{out}/run.sqlite")) as store:
+            return set(store.execute("SELECT key, seconds FROM trials"))
+
+    tasks.write_text("data,target,drop\na.csv,y,\n")
+    benchmark(tasks, models="ols,knn", report=False, out=out)
+    before = trials()
+    tasks.write_text('data,target,drop\na.csv,y,\nb.csv,y,"x2,x3"\n')
+    assert main(command.split()) == 0
+    assert before < trials() and "ols has the best mean rank of 2" in capfd.readouterr().out
+    loaded = benchzoo.load(out)
+    assert loaded.tables["n_predictors"].tolist() == [4, 2]
+    assert (
+        loaded.files(False)["benchmark_ranks.csv"]
+        == (tmp_path / out / "benchmark_ranks.csv").read_text()
+    )
+    predict = ["predict", out, "data/b.csv", "--out", "p.csv"]
+    assert main(predict) == 2 and "choose with --table from a and b" in capfd.readouterr().err
+    assert main([*predict, "--table", "b"]) == 0 and len(pd.read_csv("p.csv")) == 120
+
+
+def test_cells_are_read_as_written_and_override_the_command(tmp_path):
+    text = "\ufeffData;target;folds;reduce;no-estimate\na.csv;NA;4;false;yes\n;;;;\na.csv;01;;;\n"
+    (path := tmp_path / "tasks.csv").write_text(text, encoding="utf-8")
+    first, second = Tasks(path, {"folds": 6, "reduce": True}).entries
+    assert (first.name, second.name, first.data) == ("a NA", "a 01", str(tmp_path / "a.csv"))
+    found = [(s.target, s.folds, s.reduce, s.estimate) for s in (first.settings, second.settings)]
+    assert found == [(("NA",), 4, False, False), (("01",), 6, True, True)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "needs the columns data and target"),
+        ("data,target\n", "lists no table"),
+        ("data,target\na.csv,\n", "table 'a': it has no target"),
+        ("data,target\na.csv,z\n", "table 'a': .*'z'"),
+        ("data,target\na.csv,y\nb.csv,y\n", "table 'b': .*b.csv"),
+        ("data,target\na.csv,y\na.csv,y\n", "two tables are called 'a y'"),
+        ("data,target,drop\na.csv,y,x1,x2\n", "row 2 .* too many cells"),
+        ("data,target,metrik\na.csv,y,mae\n", "did you mean metric"),
+        ("data,target,jobs\na.csv,y,2\n", "--jobs is for the whole benchmark"),
+        ("data,target,by\na.csv,y,x1\n", "neither --by"),
+        ("data,target,reduce\na.csv,y,maybe\n", "true or false"),
+    ],
+)
+def test_a_bad_list_is_refused_before_any_fit(benchmark, tmp_path, text, message):
+    linear_table().to_csv(tmp_path / "a.csv", index=False)
+    (tmp_path / "tasks.csv").write_text(text)
+    with pytest.raises(benchzoo.InputError, match=message):
+        benchmark(tmp_path / "tasks.csv", models="ols", out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
