@@ -14,6 +14,7 @@ HEAD = """\
 ```
 benchzoo compare DATA --target COLUMN [options]
 benchzoo add RUN DATA --models A,B [--registry FILE]
+benchzoo benchmark TASKS.csv [options of compare]
 benchzoo models [--task T] [--family F] [--registry FILE] [--json]
 benchzoo report RUN [--retain RULE]
 benchzoo predict RUN DATA --out FILE [--model NAME] [--interval 0.9] [--explain] [--keep A,B]
@@ -22,6 +23,9 @@ benchzoo export RUN --out FILE [--model NAME] [--format pickle|equation]
 ```
 
 `add` [adds models to a finished run](pipelines.md#adding-a-model-to-a-finished-run).
+`benchmark` runs the same models on [many tables](benchmarks.md), and the commands that take a RUN
+choose one of those with `--table NAME`.
+
 `report` writes a run's files again from its store. `predict` refits a model (the best, a named one,
 `ensemble` or `reduced`) on all rows and writes [one row per input row](predicting.md), in order.
 `validate` [scores that model](chosen-model.md#validating-in-another-population) on a table that has

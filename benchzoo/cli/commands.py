@@ -15,8 +15,11 @@ from benchzoo.cli.terminal import remark
 from benchzoo.common.hashing import digest
 from benchzoo.common.text import counted, duration
 from benchzoo.errors import InputError
+from benchzoo.results.benchmark import Benchmark
 from benchzoo.results.comparison import FORMATS, Comparison
 from benchzoo.results.study import Study
+from benchzoo.run.agenda import Agenda, agenda_of
+from benchzoo.run.tasks import Tasks
 from benchzoo.settings import Settings
 from benchzoo.storage.files import as_csv
 from benchzoo.storage.folder import RunFolder
@@ -27,14 +30,23 @@ NO_MODEL, INTERRUPTED = 1, 130
 
 def compare(data: str, options: dict[str, Any], began: float) -> int:
     settings = Settings.checked(options)
-    return _shown(partial(api.run, data, settings, default_folder=True, began=began), began)
+    return _run(partial(agenda_of, data, settings), settings, began)
+
+
+def benchmark(tasks: str, options: dict[str, Any], began: float) -> int:
+    listed = Tasks(tasks, options)
+    return _run(listed.agenda, listed.settings, began)
 
 
 def add(run: str, models: list[str], **given: Any) -> int:
     return _shown(partial(api.run_again, run, models, given), time.monotonic())
 
 
-def _shown(comparing: Callable[..., Comparison | Study], began: float) -> int:
+def _run(read: Callable[[], Agenda], settings: Settings, began: float) -> int:
+    return _shown(partial(api.run, read, settings, default_folder=True, began=began), began)
+
+
+def _shown(comparing: Callable[..., api.Result], began: float) -> int:
     try:
         with closing(Display()) as display:
             result = comparing(on_progress=display)
@@ -46,7 +58,7 @@ def _shown(comparing: Callable[..., Comparison | Study], began: float) -> int:
     print_result(result)
     if isinstance(result, Comparison):
         display.show_notes([note for note in result.notes if note.code != "most_failed"])
-    comparisons = list(result) if isinstance(result, Study) else [result]
+    comparisons = [result] if isinstance(result, Comparison) else list(result)
     has_page = comparisons[0].record.settings.report
     written = result.path / "report.html" if result.path and has_page else result.path
     remark(f"Wrote {written} after {duration(time.monotonic() - began)}.")
@@ -61,7 +73,13 @@ def _warn_of_failures(comparisons: list[Comparison]) -> None:
         remark(f"WARNING [most_failed]: {where * (len(comparisons) > 1)}{notes[0].message}")
 
 
-def _one(result: Comparison | Study, which: dict[str, str | None]) -> Comparison:
+def _one(result: api.Result, which: dict[str, str | None]) -> Comparison:
+    which = dict(which)
+    table = which.pop("table")
+    if isinstance(result, Benchmark):
+        result = result.comparison(table)
+    elif table is not None:
+        raise InputError("--table chooses within a benchmark; this run is none")
     if isinstance(result, Study):
         return result.comparison(**which)
     if any(which.values()):
@@ -75,9 +93,10 @@ def report(run: str, retain: str | None, registry: str | None, **which: str | No
     path = result.path or Path(run)
     if any(which.values()):
         result = _one(study := result, which)
-        assert isinstance(study, Study)
+        assert not isinstance(study, Comparison)
         name = next(name for name, comparison in study.comparisons.items() if comparison is result)
-        readable = re.sub(r"[^\w-]+", "_", "-".join(filter(None, name)))[:80]
+        label = name if isinstance(name, str) else "-".join(filter(None, name))
+        readable = re.sub(r"[^\w-]+", "_", label)[:80]
         under = f"comparisons/{readable}-{digest(name)[:6]}/"
     result = result.under(retain) if retain else result
     with RunFolder.open(path, writable=True) as folder:
@@ -90,8 +109,8 @@ def report(run: str, retain: str | None, registry: str | None, **which: str | No
 
 
 def _which(options: dict[str, Any]) -> dict[str, str | None]:
-    """It takes the options that choose within a study."""
-    return {name: options.pop(name) for name in ("target", "unit", "feature_set")}
+    """It takes the options that choose within a study or a benchmark."""
+    return {name: options.pop(name) for name in ("target", "unit", "feature_set", "table")}
 
 
 def _chosen(run: str, registry: str | None, options: dict[str, Any]) -> Comparison:
@@ -107,9 +126,10 @@ def predict(
     run: str, data: str | None, out: str, model: str | None, registry: str | None, **options: Any
 ) -> int:
     result = api.load(run, registry)
-    if isinstance(result, Comparison) or options["unit"] is not None:
+    if not isinstance(result, Study) or options["unit"] is not None or options["table"]:
         result = _one(result, _which(options))
     options.pop("unit", None)
+    options.pop("table", None)
     _require_csv(out, "predictions are")
     check_output(out, "predictions", input_files(data, registry))
     predictions = result.predict(data, model, **options)
