@@ -77,9 +77,8 @@ def test_a_forecasts_lags_count_for_their_variable(compare):
     frame = linear_table(150).assign(t=range(150), y=lambda f: f.y.rolling(2, 1).sum())
     result = compare(frame[:140], time="t", drop="t", lags=2, models="ols")
     found = result.predict(frame[140:].assign(y=np.nan), "ols", explain=True)
-    assert (
-        list(found)[:3] == ["prediction", "step", "contribution_x0"] and "contribution_y" in found
-    )
+    assert list(found)[:4] == ["prediction", "time", "step", "contribution_x0"]
+    assert "contribution_y" in found
     np.testing.assert_allclose(parts(found).sum(axis=1, skipna=False), found["prediction"])
     with pytest.raises(benchzoo.InputError, match="uses no predictors"):
         result.predict(frame[140:], "last_value", explain=True)

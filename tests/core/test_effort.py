@@ -172,7 +172,8 @@ def test_in_time_the_ensemble_scores_like_its_members_from_the_first_window_on(c
     walk = np.random.default_rng(0).normal(size=200).cumsum() + np.arange(200) / 2
     frame = pd.DataFrame({"t": np.arange(200), "y": walk})
     result = compare(frame, time="t", lags=1, models="ols,cart", preset="quick")
-    members = [result.record.model(name).scores for name in result.record.ensemble.params]
+    # Each window has its own weights, but the mean of all rows belongs in none of them.
+    members = [result.record.model(name).scores for name in ("ols", "cart", "last_value")]
     assert (result.record.ensemble.scores <= np.max(members, axis=0) + 1e-9).all()
 
 

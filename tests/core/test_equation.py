@@ -34,7 +34,8 @@ def messy(rows, seed, classes=0):
     frame = frame.assign(x1=(50 + 9 * frame.x1).mask(rng.random(rows) < 0.1))
     frame.loc[: 3 * seed - 1, ["x0", "x2"]] *= 9
     frame.loc[20 : 19 + seed, :] = np.nan
-    frame["y"] = pd.qcut(frame.y, classes, labels=list("abc"[:classes])) if classes else frame.y
+    if classes:
+        frame["y"] = pd.qcut(frame.y, classes, labels=list("abc"[:classes])).cat.as_unordered()
     return frame.rename(columns={"x1": "weight [kg] #1"})
 
 

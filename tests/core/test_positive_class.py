@@ -5,6 +5,7 @@ import pytest
 
 from benchzoo.cli import main
 from benchzoo.outcomes.kinds import infer_outcome
+from benchzoo.settings import Settings
 from support import linear_table
 
 PAIRS = (
@@ -19,16 +20,19 @@ PAIRS = (
 )
 
 
+def classes_of(labels, **options):
+    return infer_outcome(pd.DataFrame({"y": labels * 5}), "y", Settings("y", **options), {}).classes
+
+
 @pytest.mark.parametrize("pair", PAIRS.split(", "))
 def test_the_label_that_names_the_event_is_positive(pair):
     positive, negative = pair.split("/")
-    column = pd.Series([positive, negative] * 5, name="y")
-    assert infer_outcome(column, None, None).classes == [negative, positive]
-    assert infer_outcome(column, None, negative).classes == [positive, negative]
+    assert classes_of([positive, negative]) == [negative, positive]
+    assert classes_of([positive, negative], positive=negative) == [positive, negative]
 
 
 def test_numbers_keep_their_order():
-    assert infer_outcome(pd.Series([1.0, -1.0] * 5, name="y"), None, None).classes == [-1, 1]
+    assert classes_of([1.0, -1.0]) == [-1, 1]
 
 
 def case_table():

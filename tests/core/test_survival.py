@@ -241,7 +241,7 @@ def test_few_centres_widen_the_intervals_of_ratios(survive):
 
 
 def test_a_study_pairs_each_target_with_its_event(compare):
-    frame = survival_table().join(survival_table(seed=1)[["y", "status"]], rsuffix="2")
+    frame = survival_table().join(survival_table(seed=1)[["y", "status"]].add_suffix("2"))
     study = compare(frame, ["y", "y2"], event=["status", "status2"], models="cox", folds=3)
     own = study.comparison(target="y2").record.task
     assert own.target.events.tolist() == (frame["status2"] == 1).tolist()

@@ -126,6 +126,6 @@ def test_notes_keep_people_out(tmp_path, role):
     (tmp_path / "a.csv").write_text("\n".join(["For andré", "email,x,y", *rows]), "cp1252")
     settings = Settings.checked({"target": "y", role: "email"})
     data = load_dataset(tmp_path / "a.csv", settings)
-    notes = make_task(data, infer_outcome(data.frame["y"], None, None), settings).notes
+    notes = make_task(data, infer_outcome(data.frame, "y", settings, {}), settings).notes
     assert "andr" not in " ".join(note.message for note in notes).lower()
     assert ("email" in [note.column for note in notes]) == (role == "group")
