@@ -154,7 +154,12 @@ CASES = {
         0.5,
     ),
     "walk": Case("a random walk, with a holdout", walk, TIME | {"lead": 1, "holdout": 0.3}, 0.7),
-    "horizon": Case("a random walk, four steps ahead", walk, TIME | {"horizon": 4}, 0.7),
+    "horizon": Case(
+        "a random walk, four steps ahead; the signal is in the first",
+        walk,
+        TIME | {"horizon": 4},
+        0.7,
+    ),
     "holdout": Case("200 × 10, a 30% holdout, AUC", classes(large), AUC | {"holdout": 0.3}),
     "ranks": Case("a study's ranks, 12 units, AUC", classes(people), STUDY | AUC),
     "ranks_holdout": Case(
