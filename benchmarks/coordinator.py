@@ -31,6 +31,7 @@ from benchzoo.fitting.jobs import Done, Job, Trial
 from benchzoo.run.agenda import agenda_of
 from benchzoo.run.problems import problems_of
 from benchzoo.run.procedure import Procedure
+from benchzoo.run.selection import Selection
 from benchzoo.run.workflows import WorkflowSet
 from benchzoo.settings import Settings
 from benchzoo.storage.store import Store
@@ -124,7 +125,8 @@ def _default_run(
 def _real_seconds(table: pd.DataFrame, jobs: list[Job], workers: Workers) -> np.ndarray:
     settings = Settings.checked({"target": "y"})
     (problem,) = problems_of(load_dataset(table, settings, None), settings).values()
-    context = Procedure(problem, WorkflowSet(settings, [problem]), settings, np.inf).context
+    workflows = WorkflowSet(settings, [problem], Selection(settings))
+    context = Procedure(problem, workflows, settings, np.inf).context
     trials = sorted(jobs, key=context.key)
     sample = [trials[i] for i in random_stream(SEED).choice(len(trials), SAMPLE, replace=False)]
     with closing(Store()) as store:

@@ -6,15 +6,11 @@ import pandas as pd
 
 from benchzoo.analysis.retention import ALPHA
 from benchzoo.analysis.scope import ALL, Scope
-from benchzoo.common.text import counted, listed, number
+from benchzoo.common.text import counted, listed, p_equals
 
 
 def over(scope: Scope) -> str:
     return counted(len(scope.tables), "table" if scope.name == ALL else f"{scope.name} table")
-
-
-def _p(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {number(value, 2)}"
 
 
 def lead(scope: Scope) -> str:
@@ -35,9 +31,9 @@ def test(scope: Scope) -> str:
     if not (ranking := scope.ranking):
         return ""
     if not ranking.is_significant:
-        return f"Friedman’s test does not show that the ranks differ ({_p(ranking.p)})."
+        return f"Friedman’s test does not show that the ranks differ ({p_equals(ranking.p)})."
     return (
-        f"Friedman’s test finds that the ranks differ ({_p(ranking.p)}). Within the critical "
+        f"Friedman’s test finds that the ranks differ ({p_equals(ranking.p)}). Within the critical "
         f"difference ({ranking.critical_difference:.2f}) of the leader: "
         f"{listed(ranking.level_with_leader, 6) or 'no other model'}."
     )

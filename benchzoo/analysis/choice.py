@@ -75,8 +75,9 @@ class Choice:
         `metric` has that model's decision rule, and `optimism` is what its own choice gave it.
         """
         assert self.record.estimate is not None
-        estimator = Estimator(self._own, self.metric, self.best)
-        estimator = estimator if self.is_held_out else self._estimator()
+        estimator = (
+            Estimator(self._own, self.metric, self.best) if self.is_held_out else self._estimator()
+        )
         score, draws = estimator.beside(name, predictions, metric)
         score = float(np.clip(score + metric.sign * optimism, *metric.bounds))
         value = self.record.estimate.value

@@ -10,7 +10,7 @@ from scipy.stats import wilcoxon
 
 from benchzoo.analysis.choice import best_of
 from benchzoo.analysis.retention import ALPHA
-from benchzoo.common.text import counted, number
+from benchzoo.common.text import counted, p_equals
 from benchzoo.metrics.metric import Metric
 from benchzoo.record import CENTRED, PERSONAL, POOLED, Name, Record
 
@@ -68,8 +68,7 @@ class Standing:
         text += f"Over the units, {WORDS[self.best]} do{'es' * (self.best != PERSONAL)} best"
         clear, unclear = list[str](), list[str]()
         for name, p in self.p_values.items():
-            shown = "p < 0.001" if p < 0.001 else f"p = {number(p, 2)}"
-            (clear if p < ALPHA else unclear).append(f"{WORDS[name]} ({shown})")
+            (clear if p < ALPHA else unclear).append(f"{WORDS[name]} ({p_equals(p)})")
         text += f", clearly better than {' and '.join(clear)}" * bool(clear)
         return text + f", but not clearly better than {' or '.join(unclear)}" * bool(unclear) + "."
 

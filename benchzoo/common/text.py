@@ -25,6 +25,10 @@ def natural(text: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
 
 
+def p_equals(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {number(p, 2)}"
+
+
 def number(value: float | None, digits: int = 4) -> str:
     """Significant digits, without an exponent in the everyday range."""
     if value is None or not math.isfinite(value):

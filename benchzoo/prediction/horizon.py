@@ -26,9 +26,8 @@ class StepForecaster:
         if not is_future.any():
             both, is_future = self._extended(both, len(new))
         series = series_codes(both, history.panel)
-        origins = pd.Series(np.flatnonzero(~self._follows(both))).groupby(
-            series[~self._follows(both)]
-        )
+        past = np.flatnonzero(~self._follows(both))
+        origins = pd.Series(past).groupby(series[past])
         pairs = pairs_from(history, both, origins.max().to_numpy(), history.stretches(both))
         pairs = pairs.take(is_future[pairs.labels])
         future = np.flatnonzero(is_future)[np.argsort(both.index[is_future], kind="stable")]

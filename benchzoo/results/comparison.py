@@ -14,7 +14,7 @@ from benchzoo.common.text import listed
 from benchzoo.errors import InputError
 from benchzoo.fitting.registries import load_registry
 from benchzoo.record import REDUCED, ModelRecord, Record
-from benchzoo.results.reportable import Reportable
+from benchzoo.results.reportable import Reportable, csv_files
 from benchzoo.results.validation import Validation
 from benchzoo.storage.definition import Definition
 from benchzoo.storage.files import as_csv, as_json
@@ -115,8 +115,7 @@ class Comparison(Analysis, Reportable):
             "ratios": self.ratios if len(self.ratios) else None,
             "holdout": self.holdout,
         }
-        files = {f"{name}.csv": as_csv(each) for name, each in tables.items() if each is not None}
-        return files | {"summary.json": as_json(self.summary)}
+        return csv_files(tables) | {"summary.json": as_json(self.summary)}
 
     def __repr__(self) -> str:
         target, count = self.record.task.outcome.name, len(self.record.models)
@@ -151,7 +150,7 @@ class Comparison(Analysis, Reportable):
     def _request(self, data: Any, keep: str | Sequence[str] | None, reading: dict) -> "Request":
         from benchzoo.prediction.reading import Request
 
-        return Request(data, _as_list(keep), reading, self._unit)
+        return Request(data, as_list(keep), reading, self._unit)
 
     def pipeline(
         self, model: str | None = None, resample: int | None = None, registry: Any = None
@@ -205,7 +204,7 @@ class Comparison(Analysis, Reportable):
         final = self.final_model(model, registry)
         if out is not None:
             check_folder(out, "validation", Validation.FILES, input_files(data))
-        new = new_rows(final, self._request(data, keep, reading), _as_list(subgroups))
+        new = new_rows(final, self._request(data, keep, reading), as_list(subgroups))
         validation = Validation(final.record, final.entry, new, self.measures_of(final.entry))
         if out is not None:
             write_folder(out, "validation", validation.files())
@@ -242,5 +241,5 @@ class Comparison(Analysis, Reportable):
         return write_output(path, FORMATS[format], pickled)
 
 
-def _as_list(names: str | Sequence[str] | None) -> Sequence[str]:
+def as_list(names: str | Sequence[str] | None) -> Sequence[str]:
     return [names] if isinstance(names, str) else names or []

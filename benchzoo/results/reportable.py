@@ -9,6 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
+from benchzoo.storage.files import as_csv
 from benchzoo.storage.ownership import write_output
 
 if TYPE_CHECKING:
@@ -43,3 +44,8 @@ def _report() -> Any:
     from benchzoo import report
 
     return report
+
+
+def csv_files(tables: Mapping[str, Any]) -> dict[str, str]:
+    """A table that is None gets no file."""
+    return {f"{name}.csv": as_csv(each) for name, each in tables.items() if each is not None}

@@ -10,9 +10,8 @@ from benchzoo.analysis.study import KEY, StudyAnalysis
 from benchzoo.common.text import listed
 from benchzoo.errors import InputError
 from benchzoo.record import Name
-from benchzoo.results.comparison import Comparison
-from benchzoo.results.reportable import Reportable
-from benchzoo.storage.files import as_csv
+from benchzoo.results.comparison import Comparison, as_list
+from benchzoo.results.reportable import Reportable, csv_files
 
 ALL = object()
 
@@ -90,7 +89,7 @@ class Study(StudyAnalysis[Comparison], Reportable):
                 finals[unit] = str(error)
         if all(isinstance(final, str) for final in finals.values()):
             raise InputError(finals[units[0]])
-        request = Request(data, [keep] if isinstance(keep, str) else keep or [], reading, "")
+        request = Request(data, as_list(keep), reading, "")
         return routed_table(finals, request, interval, explain)
 
     def _data_files(self) -> dict[str, str]:
@@ -104,7 +103,7 @@ class Study(StudyAnalysis[Comparison], Reportable):
             "pooled": self.pooled,
             "holdout_summary": self.holdout_summary,
         }
-        return {f"{name}.csv": as_csv(each) for name, each in tables.items() if each is not None}
+        return csv_files(tables)
 
     def __repr__(self) -> str:
         return f"<Study of {len(self)} comparisons, {len(self.skipped)} skipped>"

@@ -26,11 +26,10 @@ class WorkflowSet:
     """Packed once for all of a run's comparisons."""
 
     def __init__(
-        self, settings: Settings, problems: Collection[Problem], selection: Selection | None = None
+        self, settings: Settings, problems: Collection[Problem], selection: Selection
     ) -> None:
         tasks = {problem.task.outcome.task for problem in problems}
         self._widest = max(most_columns(problem.task.features) for problem in problems)
-        selection = selection or Selection(settings)
         self.registry, self._named, models = selection.registry, selection.named, selection.models
         if not any(model.does(task) for model in models for task in tasks):
             raise InputError(f"none of the chosen models does {' or '.join(sorted(tasks))}")

@@ -1,5 +1,6 @@
 """Probe the leading models: permutation importances, coefficients and partial dependence."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -107,8 +108,11 @@ class _Explainer:
     def _coefficients(self, model: ModelRecord, samples: int | None) -> Job:
         is_whole_path = model.name == LASSO and samples != 0
         values = model.tried[0].values if is_whole_path else [model.path_value]
-        units = units_of(self.record.task, self.plan, self.plan.development)
-        return Coefficients(model.name, model.params, values, (("all",),), units)
+        return Coefficients(model.name, model.params, values, (("all",),), self._units)
+
+    @cached_property
+    def _units(self) -> Array:
+        return units_of(self.record.task, self.plan, self.plan.development)
 
     def _permutations(self, model: ModelRecord, samples: int | None, shortlist: Array) -> Job:
         """Sized by the work of the model's race, so that it stays a small part of the run."""
