@@ -19,6 +19,7 @@ from benchzoo.execution.local import LocalWorkers
 from benchzoo.execution.scheduler import Scheduler
 from benchzoo.execution.workers import Workers
 from benchzoo.fitting.problem import Problem
+from benchzoo.fitting.registries import load_registry, with_recipes
 from benchzoo.record import Name, Record, RunKind
 from benchzoo.results.benchmark import Benchmark
 from benchzoo.results.comparison import Comparison
@@ -225,8 +226,7 @@ def _folder(agenda: Agenda, settings: Settings) -> RunFolder:
 
     def loss(name: Name, record: Record) -> str:
         own, workflows = agenda.setups[name]
-        definitions = {name: model.definition.digest for name, model in workflows.packed.items()}
-        return would_lose(record, own, definitions, len(plans[name].repeats))
+        return would_lose(record, own, workflows.definitions, len(plans[name].repeats))
 
     claim = Claim(
         dict(zip(map(repr, asked), prints, strict=True)),
@@ -263,12 +263,17 @@ def _result(
     return first if isinstance(first, Comparison) and kind != "study" else Study(found, path)
 
 
-def load(path: str | Path, registry: Any = None) -> Result:
+def load(path: str | Path, registry: Any = None, recipes: Any = None) -> Result:
     """The Comparison, Study or Benchmark in a run folder. A custom model's refit needs `registry`.
+
+    Likewise, the refit of a model with a transformer of your own needs the run's `recipes`.
 
     >>> benchzoo.compare("examples/penguins.csv", "sex", models="lasso", out="reports/sex")
     >>> benchzoo.load("reports/sex").leaderboard
     """
+    if recipes is not None:
+        given = Settings.values_of({"recipes": recipes})["recipes"]
+        registry, _ = with_recipes(load_registry(registry), given)
     with RunFolder.open(path) as folder:
         results, kind = folder.read()
         return _result(results, kind, dict.fromkeys(results, registry), folder.path)

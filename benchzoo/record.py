@@ -32,6 +32,8 @@ REDUCED = "reduced"
 PERSONAL, POOLED, CENTRED = APPROACHES = "personal", "pooled", "centred"
 SHARED_APPROACHES = APPROACHES[1:]
 """Of `--pooled`: one model for all units, and one with each unit's mean taken out."""
+UNLIKELY = "it is slow, and other variants were likelier to lead; name the model in --models"
+"""Why a model was not tried with a recipe."""
 NOT_POOLED = "not_pooled"
 """The code of the note that says why one of those is missing."""
 
@@ -81,6 +83,10 @@ class ModelRecord:
     reads_text: bool = False
     tuning_seconds: float = np.nan
     """The CPU time of all fits of its race."""
+    recipe: str = ""
+    """The entry of --recipes that it is a variant for."""
+    recipe_definition: str = ""
+    """Of the user's own transformers in that, as `definition` is of the model."""
 
     def held_out(self, metric: Metric) -> Array:
         """Its predictions of the holdout, as that metric is to take them."""
@@ -91,6 +97,11 @@ class ModelRecord:
     @property
     def is_baseline(self) -> bool:
         return self.family == "baseline"
+
+    @property
+    def plain_name(self) -> str:
+        """That of the same model without a recipe."""
+        return self.name.removesuffix(f"+{self.recipe}") if self.recipe else self.name
 
     @property
     def all_params(self) -> dict[str, Any]:

@@ -143,6 +143,14 @@ def _feature_sets(value: Any) -> dict[str, tuple[str, ...]]:
     return sets
 
 
+def _recipes(value: Any) -> tuple[str, ...] | list[Any]:
+    """With a transformer among them it is a list, which a run does not store."""
+    if isinstance(value, Mapping):
+        return list(value.items())
+    items = list(value) if isinstance(value, list | tuple | set) else [value]
+    return _names(items) if all(isinstance(item, str) for item in items) else items
+
+
 def _window(value: Any) -> bool | int:
     return value if isinstance(value, bool) else _whole(2)(value)
 
@@ -262,6 +270,15 @@ class Settings:
         "FILE.py",
         "a file that defines `registry`, which replaces the built-in one",
         _path_or_object,
+    )
+    recipes: Any = _models(
+        "A,B",
+        "also try each model after each of these: yeo_johnson, quantile, pca, spatial_sign, "
+        "drop_correlated, near_zero_variance, knn_impute, iterative_impute, missing_flags, "
+        "interactions, log_target, upsample, downsample, smote; A+B chains two. In Python, also "
+        "any transformer",
+        _recipes,
+        (),
     )
     preset: str = _models("NAME", "quick, standard or full", _one_of(*PRESETS), "standard")
     candidates: int | None = _models(

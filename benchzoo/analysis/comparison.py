@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from benchzoo.analysis import leaderboard, performance, populations, retention
+from benchzoo.analysis import leaderboard, performance, populations, recipes, retention
 from benchzoo.analysis.assessed import RESAMPLED, Assessed, held_out, resampled
 from benchzoo.analysis.directions import directions
 from benchzoo.analysis.horizons import by_step
@@ -85,6 +85,23 @@ class Analysis:
     @cached_property
     def differences(self) -> pd.DataFrame:
         return leaderboard.differences(self.record)
+
+    @cached_property
+    def recipe_gains(self) -> pd.DataFrame | None:
+        """The content of recipe_gains.csv: what each recipe gained for each model."""
+        has_any = any(model.recipe for model in self.record.models)
+        return recipes.gains(self.record) if has_any else None
+
+    @cached_property
+    def recipes(self) -> pd.DataFrame | None:
+        """The content of recipes.csv: what each recipe gained for the typical model."""
+        if self.recipe_gains is None:
+            return None
+        return recipes.summary(self.record, self.recipe_gains, list(self.leaderboard["model"]))
+
+    @property
+    def about_recipes(self) -> str:
+        return "" if self.recipes is None else recipes.statement(self.record, self.recipes)
 
     @cached_property
     def ensemble(self) -> pd.Series | None:
@@ -176,7 +193,8 @@ class Analysis:
             return notes
         scores = leaderboard.scores_of(record)
         possible = retention.contenders(scores, self.retain, record.metric, record.plan)
-        stopped = [m.name for m in record.scored if m.status == "stopped" and m.name in possible]
+        plain = [m for m in record.scored if not m.recipe]
+        stopped = [m.name for m in plain if m.status == "stopped" and m.name in possible]
         if stopped:
             message = (
                 f"{listed(stopped, 20)} stopped early under the {own_rule} rule and might have met "

@@ -119,6 +119,19 @@ class StudyAnalysis(Generic[One]):
         return _stacked(tables, []) if tables else None
 
     @cached_property
+    def recipes(self) -> pd.DataFrame | None:
+        """With `recipes=`: what each gained for the typical model of each comparison."""
+        tables = {n: c.recipes for n, c in self.comparisons.items() if c.recipes is not None}
+        return _stacked(tables, []) if tables else None
+
+    @cached_property
+    def recipe_gains(self) -> pd.DataFrame | None:
+        """With `recipes=`: what each gained for each model of each comparison."""
+        found = {name: each.recipe_gains for name, each in self.comparisons.items()}
+        tables = {name: table for name, table in found.items() if table is not None}
+        return _stacked(tables, []) if tables else None
+
+    @cached_property
     def variables(self) -> pd.DataFrame:
         """Each variable's share and rank in each unit's best model that could be explained.
 

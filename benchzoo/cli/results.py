@@ -1,6 +1,6 @@
 """A finished run in the terminal."""
 
-from benchzoo.analysis import benchmark_statements, performance_statements, statements
+from benchzoo.analysis import benchmark_statements, performance_statements, recipes, statements
 from benchzoo.analysis.performance import is_count
 from benchzoo.analysis.scope import ALL
 from benchzoo.cli.terminal import print_table, say
@@ -37,8 +37,10 @@ def print_result(result: Comparison | Study | Benchmark) -> None:
 def _print_leaderboard(result: Comparison) -> None:
     board, label = result.leaderboard, result.record.metric.label
     scores = ["mean", "sd", "q1", "q3", *(["holdout"] if "holdout" in board else [])]
-    rows = []
-    for row in board.to_dict("records"):
+    scored, rows = board[is_scored := board["n_resamples"] > 0], []
+    shown = recipes.shortened(result.record, scored)
+    rest = recipes.folded(result.record, board[~is_scored])
+    for row in [*shown.to_dict("records"), *rest.to_dict("records")]:
         status = row["status"] if row["n_resamples"] else f"{row['status']}: {row['reason']}"
         names = ["*" if row["retained"] else "", row["model"], row["family"]]
         numbers = [number(row[name]) for name in scores]
@@ -47,6 +49,8 @@ def _print_leaderboard(result: Comparison) -> None:
     header = ["", "model", "family", label, *scores[1:], "n", "ms/fit", ""]
     print_table(header, rows, right=range(3, len(header) - 1))
     say(f"* retained: {RULE_WORDS[result.retain]}")
+    if count := len(scored) - len(shown):
+        say(f"leaderboard.csv also has {count:,} models with a recipe that were stopped early.")
 
 
 def _print_headline(result: Comparison) -> None:
@@ -67,6 +71,8 @@ def _print_headline(result: Comparison) -> None:
     if record.settings.threshold:
         say(performance_statements.rates(result.measures))
     say(f"Best: {result.best}. Retained: {listed(result.retained)}.")
+    if result.about_recipes:
+        say(f"Recipes: {result.about_recipes}")
     if record.reduction:
         say(performance_statements.reduction(result))
     if record.ensemble_estimate:

@@ -23,9 +23,10 @@ class Packed:
 
 
 def pack(workflow: Workflow) -> Packed:
-    definition = definition_of(workflow.model)
+    steps = workflow.variant.steps if workflow.variant else ()
+    definition = definition_of(workflow.model, *(step.definition for step in steps))
     pickled = definition.pickled(workflow.bare(), f"the model {workflow.name!r}")
-    return Packed(definition, pickled, workflow.best_columns, workflow.model.reads_text)
+    return Packed(definition, pickled, workflow.best_columns, workflow.reads_text)
 
 
 class Context:

@@ -7,6 +7,7 @@ import numpy as np
 
 from benchzoo.common.arrays import Array
 from benchzoo.preprocess.preparation import Preparation
+from benchzoo.preprocess.steps.step import MIXED
 from benchzoo.task.timeline import first_known
 
 PARAMETER = "relative_to"
@@ -84,7 +85,8 @@ def anchor_for(
     """A predictor that this fold's recipe left out, as it does a constant, anchors nothing."""
     if name is None:
         return Anchor()
-    columns = {names[variable]: j for j, variable in reversed(list(enumerate(recipe.variables)))}
+    owned = [(j, variable) for j, variable in enumerate(recipe.variables) if variable != MIXED]
+    columns = {names[variable]: j for j, variable in reversed(owned)}
     if name not in columns:
         return Anchor()
     if name not in past:

@@ -7,10 +7,10 @@ import numpy as np
 
 from benchzoo.common.arrays import Array
 from benchzoo.common.hashing import random_stream
-from benchzoo.fitting.fitter import Fitter, trial_seed
+from benchzoo.fitting.fit import Fit, Training
+from benchzoo.fitting.fitter import Fitter
 from benchzoo.fitting.jobs import Job
 from benchzoo.fitting.lines import linear_form
-from benchzoo.fitting.workflow import Fit, Training
 from benchzoo.preprocess.preparation import associations, moments
 from benchzoo.resampling.bootstrap import drawn_rows
 
@@ -31,10 +31,8 @@ class VariableElimination(Job):
     def run(self, fitter: Fitter) -> dict[str, Any]:
         problem, workflow, (name,) = fitter.problem, fitter.workflows[self.model], self.splits
         split, names = problem.plan.split(name), list(problem.schema.kinds)
-        target, seed = (
-            problem.task.target.take(split.train),
-            trial_seed(problem.seed, self.model, self.params, name),
-        )
+        target = problem.task.target.take(split.train)
+        seed = fitter.seed(self.model, self.params, name)
         order, predictions = np.arange(self.sizes[0]), []
         for size in self.sizes:
             columns = np.flatnonzero(np.isin(self.owners, [-1, *order[:size]]))
@@ -46,6 +44,10 @@ class VariableElimination(Job):
             if len(split.test):
                 predictions.append(fit.predict(rows.take(split.test)))
             if size > self.sizes[-1]:
+                if workflow.variant:  # Its training rows may be made up, or its columns mixed.
+                    fit = fit.by_variable(len(columns))
+                    X = fit.recipe(rows.take(split.train))
+                    training = replace(training, recipe=fit.recipe, X=X, target=target)
                 owners = self.owners[columns][training.recipe.variables]
                 reliance, strength = _reliance(fit, training, owners, order[:size], seed)
                 order[:size] = order[:size][np.lexsort([-strength, -reliance])]

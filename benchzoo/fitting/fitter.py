@@ -9,9 +9,11 @@ from cachetools import LRUCache
 from benchzoo.common.arrays import Array
 from benchzoo.common.hashing import derive_seed
 from benchzoo.fitting.centring import Centring
+from benchzoo.fitting.fit import Fit, Training
 from benchzoo.fitting.problem import Problem
-from benchzoo.fitting.workflow import Fit, Training, Workflow
+from benchzoo.fitting.workflow import Workflow
 from benchzoo.outcomes.target import Target, exposed
+from benchzoo.preprocess.steps.step import Learned
 from benchzoo.resampling.plan import SplitName
 from benchzoo_models.lazy import resolve
 from benchzoo_models.model import Params
@@ -32,9 +34,17 @@ class Fold:
     """For each assessed row, its unit's mean, where that was taken out of the target."""
 
 
-_folds: LRUCache = LRUCache(
-    FOLD_CACHE_BYTES, lambda fold: fold.training.X.nbytes + fold.X_new.nbytes + 50_000
-)
+def _size(kept: Fold | Learned) -> int:
+    arrays = [kept.training.X, kept.X_new] if isinstance(kept, Fold) else [kept.rows.values]
+    return sum(array.nbytes for array in arrays) + 50_000
+
+
+_folds: LRUCache = LRUCache(FOLD_CACHE_BYTES, _size)
+
+
+def _remember(key: tuple, kept: Fold | Learned) -> None:
+    if _size(kept) <= _folds.maxsize:
+        _folds[key] = kept
 
 
 class Fitter:
@@ -66,21 +76,37 @@ class Fitter:
         workflow, problem = self.workflows[name], self.problem
         if (key := (self.id, split, workflow.recipe)) in _folds:
             return _folds[key]
-        rows, levels = problem.plan.split(split), None
-        rows_of, target_of = problem.rows.take, problem.task.target.take
-        if problem.units is not None:
-            centring = Centring(problem, problem.units, rows.train)
-            rows_of, target_of, levels = centring.rows, centring.target, centring.levels(rows.test)
-        own, target = rows_of(rows.train), target_of(rows.train)
-        training = workflow.prepare(problem.schema, self.outcome, own, target)
+        rows, centring = problem.plan.split(split), self._centring(split)
+        training = workflow.encode(self.learned(name, split), list(problem.schema.kinds))
+        new = centring.rows(rows.test) if centring else problem.rows.take(rows.test)
         assessed = problem.task.assessed(rows.test, rows.train)
-        fold = Fold(training, training.recipe(rows_of(rows.test)), assessed, levels)
-        if _folds.getsizeof(fold) <= _folds.maxsize:
-            _folds[key] = fold
+        levels = centring.levels(rows.test) if centring else None
+        _remember(key, fold := Fold(training, training.recipe(new), assessed, levels))
         return fold
 
+    def learned(self, name: str, split: SplitName) -> Learned:
+        """The training rows after the workflow's steps, which serve every kind of input."""
+        workflow, problem = self.workflows[name], self.problem
+        if (key := (self.id, split, workflow.steps)) in _folds:
+            return _folds[key]
+        train, centring = problem.plan.split(split).train, self._centring(split)
+        own = centring.rows(train) if centring else problem.rows.take(train)
+        target = centring.target(train) if centring else problem.task.target.take(train)
+        learned = workflow.learn(problem.schema, self.outcome, own, target)
+        if workflow.steps:
+            _remember(key, learned)
+        return learned
+
+    def _centring(self, split: SplitName) -> Centring | None:
+        if (units := self.problem.units) is None:
+            return None
+        return Centring(self.problem, units, self.problem.plan.split(split).train)
+
+    def seed(self, name: str, params: Params, split: SplitName) -> int:
+        return trial_seed(self.problem.seed, self.workflows[name].plain_name, params, split)
+
     def fit(self, name: str, params: Params, value: Any, split: SplitName) -> Fit:
-        seed = trial_seed(self.problem.seed, name, params, split)
+        seed = self.seed(name, params, split)
         return self.workflows[name].fit(self.fold(name, split).training, params, value, seed)
 
     def predictions(
@@ -91,7 +117,7 @@ class Fitter:
         A correlation or an AUC is taken of a linear probability before it is clipped.
         """
         workflow, fold = self.workflows[name], self.fold(name, split)
-        setting = fold.X_new, params, values, trial_seed(self.problem.seed, name, params, split)
+        setting = fold.X_new, params, values, self.seed(name, params, split)
         predictions = exposed(
             workflow.predict_path(fold.training, *setting), fold.assessed.exposure
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchzoo.common.arrays import Array
 from benchzoo.common.hashing import random_stream
-from benchzoo.fitting.workflow import Fit
+from benchzoo.fitting.fit import Fit
 from benchzoo.outcomes.links import Link
 
 MOST_PROBED_COLUMNS, CHECKED_ROWS = 3000, 300

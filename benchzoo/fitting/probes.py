@@ -8,11 +8,11 @@ import numpy as np
 from benchzoo.common.arrays import Array
 from benchzoo.common.hashing import random_stream
 from benchzoo.fitting.anchors import PARAMETER
+from benchzoo.fitting.fit import Fit, Training
 from benchzoo.fitting.fitter import Fitter
 from benchzoo.fitting.jobs import Job
 from benchzoo.fitting.lines import linear_form
 from benchzoo.fitting.ratios import log_ratios
-from benchzoo.fitting.workflow import Fit, Training
 from benchzoo.outcomes.target import exposed
 from benchzoo.preprocess.preparation import moments
 from benchzoo.preprocess.recipes import Rows
@@ -27,9 +27,10 @@ class _PermutedFold:
 
     def __init__(self, fitter: Fitter, job: "Permutations", index: int) -> None:
         split, own = job.splits[index], np.flatnonzero(job.split_of_row == index)
-        recipe = fitter.fold(job.model, split).training.recipe
+        fit = fitter.fit(job.model, job.params, job.values[0], split)
+        self.fit = fit.by_variable(len(fitter.problem.schema.kinds))
+        recipe: Any = self.fit.recipe
         self.own, self.variables = own, recipe.variables
-        self.fit = fitter.fit(job.model, job.params, job.values[0], split)
         self.X = recipe(fitter.problem.rows.take(job.rows))
         self.linear, self.predict = linear_form(self.fit, self.X), self.fit.predict_prepared
 

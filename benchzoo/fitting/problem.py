@@ -32,9 +32,8 @@ class Problem:
 
     @cached_property
     def rows(self) -> Rows:
-        return Rows(
-            self.schema.matrix(self.task.features), self.task.timeline, self.task.target.exposure
-        )
+        task, values = self.task, self.schema.matrix(self.task.features)
+        return Rows(values, task.timeline, task.target.exposure, groups=task.groups)
 
     def defines(self, split: Split) -> bool:
         """Whether the outcomes of its assessment rows define the metric."""

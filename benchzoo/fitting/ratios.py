@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from benchzoo.common.arrays import Array
+from benchzoo.fitting.fit import Fit, Training
 from benchzoo.fitting.lines import linear_form
-from benchzoo.fitting.workflow import Fit, Training, Workflow
+from benchzoo.fitting.workflow import Workflow
 from benchzoo.preprocess.encoders import Dummies
 from benchzoo.preprocess.preparation import moments
 from benchzoo.resampling.bootstrap import FEWEST_CLUSTERS, LEVEL, are_clustered
@@ -25,7 +26,8 @@ def log_ratios(
     of the outcome's, its `effect` names their ratios.
     """
     recipe, columns = training.recipe, range(len(training.recipe.variables))
-    if not hasattr(fit.estimator, "influence") or not 0 < len(columns) <= MOST_TERMS:
+    is_plain = hasattr(fit.estimator, "influence") and not workflow.variant
+    if not is_plain or not 0 < len(columns) <= MOST_TERMS:
         return None
     references = {
         index: encoder.names[encoder.seen.argmax()]

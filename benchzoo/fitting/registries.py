@@ -3,9 +3,29 @@
 import runpy
 import sys
 from pathlib import Path
+from typing import Any
 
 from benchzoo.errors import InputError
 from benchzoo_models import Registry, default_registry
+
+
+def with_recipes(registry: Registry, recipes: Any) -> tuple[Registry, list[str]]:
+    """The registry with the transformers among `Settings.recipes`, and the names of them all."""
+    names, transformers = [], dict[str, Any]()
+    for item in recipes:
+        if isinstance(item, str):
+            names += [name for name in item.split(",") if name.strip()]
+            continue
+        is_pair = isinstance(item, tuple) and len(item) == 2
+        name, transformer = item if is_pair else (type(item).__name__.lower(), item)
+        if name in transformers:
+            raise InputError(f"two recipes are called {name!r}; give them as a dict, by name")
+        transformers[str(name)] = transformer
+        names.append(str(name))
+    try:
+        return registry.with_recipes(**transformers) if transformers else registry, names
+    except ValueError as error:
+        raise InputError(str(error)) from None
 
 
 def load_registry(source: Registry | str | Path | None) -> Registry:

@@ -3,83 +3,27 @@
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from benchzoo.common.arrays import Array
-from benchzoo.fitting.anchors import PARAMETER, Anchor, anchor_for
+from benchzoo.fitting.anchors import PARAMETER
+from benchzoo.fitting.fit import Fit, Training
 from benchzoo.io.schema import Schema
-from benchzoo.outcomes.links import Link
 from benchzoo.outcomes.outcome import Fitting, Outcome, Taker
-from benchzoo.outcomes.target import Target, exposed
+from benchzoo.outcomes.target import Target
 from benchzoo.outcomes.weights import for_fitting
-from benchzoo.preprocess.preparation import Preparation
-from benchzoo.preprocess.recipes import LastKnown, LastSeason, Recipe, Rows, SeriesNumber
-from benchzoo.preprocess.tables import Named, Raw
+from benchzoo.preprocess.inputs import recipe_for
+from benchzoo.preprocess.recipes import Rows
+from benchzoo.preprocess.steps.step import Learned, Restore
+from benchzoo.preprocess.steps.variant import Stepped, Variant
 from benchzoo_models import Model, Shape
 from benchzoo_models.model import Params, with_categories
 from benchzoo_models.weights import accepts, takes_weights, weight_parameters
 
 NO_WEIGHTS = "cannot take case weights, and is never fitted without them"
-_RECIPES = {
-    "raw": Raw,
-    "named": Named,
-    "named_gaps": Named,
-    "nothing": Recipe,
-    "last_value": LastKnown,
-    "last_season": LastSeason,
-    "series": SeriesNumber,
-}
-
-
-@dataclass(frozen=True)
-class Training:
-    """Training rows after their recipe. Every workflow with that recipe can fit to them."""
-
-    outcome: Outcome
-    recipe: Any
-    X: Array
-    target: Target
-    names: list[str]
-    """Of the predictors."""
-    past: tuple[str, ...]
-    """See `Timeline.past`."""
-
-    def anchor(self, params: Params, y: Array) -> Anchor:
-        return anchor_for(params.get(PARAMETER), self.names, self.past, self.recipe, self.X, y)
-
-
-@dataclass(frozen=True)
-class Fit:
-    outcome: Outcome
-    recipe: Recipe
-    estimator: Any
-    """None where there was nothing to fit."""
-    present: Any
-    anchor: Anchor = field(default_factory=Anchor)
-
-    def predict(self, rows: Rows) -> Array:
-        """Rows × outputs."""
-        return exposed(self.predict_prepared(self.recipe(rows)), rows.exposure)
-
-    @property
-    def links(self) -> list[Link]:
-        """Within the estimator's `limits_`, if it has any."""
-        links, limits = self.outcome.links(self.present), getattr(self.estimator, "limits_", None)
-        return links if limits is None else [link.held(*limits) for link in links]
-
-    def predict_prepared(self, X: Array) -> Array:
-        """For one unit of exposure."""
-        if self.estimator is None:
-            return np.tile(self.outcome.certain(self.present), (len(X), 1))  # type: ignore[arg-type]
-        answer = self.anchor.restored(X, self.outcome.ask(self.estimator, self.inputs(X)))
-        return self.outcome.from_estimator(answer, (len(X),), self.present)
-
-    def inputs(self, X: Array) -> Any:
-        """What the estimator is given for prepared rows."""
-        return self.recipe.handed(self.anchor.inputs(X))
 
 
 @dataclass(frozen=True)
@@ -93,14 +37,28 @@ class Workflow:
     task: str = "regression"
     best_columns: int | None = None
     may_download: bool = False
+    variant: Variant | None = None
 
     @property
     def name(self) -> str:
+        return f"{self.plain_name}+{self.variant.name}" if self.variant else self.plain_name
+
+    @property
+    def plain_name(self) -> str:
+        """Seeds go by it, so that a variant differs from its plain model in the recipe alone."""
         return self.model.name_for(self.task)
 
     @property
-    def recipe(self) -> tuple[str, int | None]:
-        return self.model.inputs, self.best_columns
+    def steps(self) -> str:
+        return self.variant.name if self.variant else ""
+
+    @property
+    def recipe(self) -> tuple[str, int | None, str]:
+        return self.model.inputs, self.best_columns, self.steps
+
+    @property
+    def reads_text(self) -> bool:
+        return self.model.reads_text or bool(self.variant and self.variant.reads_text)
 
     def shape(self, shapes: dict[bool, Shape]) -> Shape:
         """From the table's, by whether categories are spread over dummy columns."""
@@ -122,17 +80,49 @@ class Workflow:
         return replace(self, model=replace(self.model, path=path, cost=1, **untuned))
 
     def prepare(self, schema: Schema, outcome: Outcome, rows: Rows, target: Target) -> Training:
+        return self.encode(self.learn(schema, outcome, rows, target), list(schema.kinds))
+
+    def learn(self, schema: Schema, outcome: Outcome, rows: Rows, target: Target) -> Learned:
+        """The part of `prepare` that all workflows with its steps share."""
         target = replace(target, weights=for_fitting(target.weights))
-        kind = _RECIPES.get(self.model.inputs, Preparation)
-        recipe = kind(self.model.inputs, schema, outcome, rows, target)
+        if not self.variant:
+            return Learned.of(schema, outcome, rows, target, 0)
+        with seeded(self.variant.seed):
+            return self.variant.learn(Learned.of(schema, outcome, rows, target, self.variant.seed))
+
+    def encode(self, table: Learned, names: list[str]) -> Training:
+        """The rest, for its model's kind of input. `names` are those of the user's predictors."""
+        outcome, rows, target = table.outcome, table.rows, table.target
+        recipe: Any = recipe_for(self.model.inputs, table.schema, outcome, rows, target)
         if self.best_columns:
             recipe.keep_best(self.best_columns, rows, outcome.proxy(target), target.weights)
+        whole = Stepped(table, recipe) if table.changes else recipe
         X, target = recipe.training_set(outcome, rows, target)
-        past = rows.timeline.past if rows.timeline else ()
-        return Training(outcome, recipe, X, target, list(schema.kinds), past)
+        return Training(outcome, whole, X, target, names, table.past, table.target_scale)
 
     def fit(self, training: Training, params: Params, value: Any, seed: int) -> Fit:
         """`value` is that of the model's path, if it has one."""
+        fit = self._fit(training, params, value, seed)
+        return replace(fit, restore=self._restorer(training, params, [value], seed))
+
+    def predict_path(
+        self, training: Training, X_new: Array, params: Params, values: list[Any], seed: int
+    ) -> Array:
+        """Values × rows × outputs, from one fit."""
+        found = self._predict_path(training, X_new, params, values, seed)
+        restore = self._restorer(training, params, values, seed)
+        return restore(found) if restore else found
+
+    def _restorer(
+        self, training: Training, params: Params, values: list[Any], seed: int
+    ) -> Restore | None:
+        def predict_held(held: Array) -> Array:
+            rest = replace(training, X=training.X[~held], target=training.target.take(~held))
+            return self._predict_path(rest, training.X[held], params, values, seed)
+
+        return training.target_scale.restorer(training.outcome, predict_held)
+
+    def _fit(self, training: Training, params: Params, value: Any, seed: int) -> Fit:
         outcome, path = training.outcome, self.model.path
         params = params | ({path.parameter: value} if path else {})
         with self._estimator(training, params, seed) as estimator:
@@ -145,10 +135,9 @@ class Workflow:
             estimator.fit(fit.inputs(X), anchor.target(X, given.y), **_named(given, names))
         return fit
 
-    def predict_path(
+    def _predict_path(
         self, training: Training, X_new: Array, params: Params, values: list[Any], seed: int
     ) -> Array:
-        """Values × rows × outputs, from one fit."""
         outcome, path = training.outcome, self.model.path
         if path is not None:
             with self._estimator(training, params, seed) as estimator:
@@ -163,7 +152,7 @@ class Workflow:
                     answer = path.predictions(estimator, X, y, new, values, **named)
                     answer = anchor.restored(X_new, answer)
                     return outcome.from_estimator(answer, (len(values), len(X_new)), given.present)
-        found = self.fit(training, params, values[0], seed).predict_prepared(X_new)
+        found = self._fit(training, params, values[0], seed).predict_prepared(X_new)
         return np.repeat(found[None], len(values), axis=0)
 
     def influence(self, fit: Fit, training: Training) -> tuple[Array, Array]:

@@ -151,6 +151,10 @@ class Classes(Outcome):
         whole[..., present] = np.clip(found / totals, 0, 1)
         return np.ascontiguousarray(self.outputs(whole))
 
+    def reweighted(self, predictions: Array, ratios: Array) -> Array:
+        found = self.probabilities(predictions) * ratios
+        return np.ascontiguousarray(self.outputs(found / found.sum(axis=-1, keepdims=True)))
+
     def decide(self, predictions: Array) -> Array:
         return predicted_class(predictions, self.priors)
 

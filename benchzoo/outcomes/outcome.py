@@ -291,6 +291,10 @@ class Outcome(ABC):
     def from_estimator(self, answer: Any, shape: tuple[int, ...], present: Any) -> Array:
         """Predictions of `shape` × outputs."""
 
+    def reweighted(self, predictions: Array, ratios: Array) -> Array:
+        """As they would be if each class were that many times as common."""
+        return predictions
+
     def links(self, present: Any) -> list[Link]:
         """Those that a linear model may have. The first is also that of any other closed form."""
         return [IDENTITY, LOG]

@@ -34,6 +34,7 @@ def contributions(final: FinalModel, model: Any, forecast: Forecast) -> pd.DataF
     exposure, new = new.exposure, replace(new, exposure=None)
     target, training = task.target.take(~task.is_test), replace(training, exposure=None)
     is_single = not others and len(task.outcome.output_labels) == 1
+    fit = fit.by_variable(len(owners))
     line = line_of(fit, X := fit.recipe(training)) if is_single else None
     if line:
         members = owners[fit.recipe.variables] if len(fit.recipe.variables) else owners[:1]

@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from benchzoo.common.arrays import Array
 from benchzoo.common.text import counted
 from benchzoo.errors import InputError
-from benchzoo.fitting.workflow import Fit, Workflow
+from benchzoo.fitting.fit import Fit
+from benchzoo.fitting.workflow import Workflow
 from benchzoo.io import read_table
 from benchzoo.io.schema import Schema
 from benchzoo.io.table import Reading
@@ -22,7 +23,7 @@ from benchzoo.outcomes.target import Target, exposed
 from benchzoo.prediction.fitted import describe_in_own_units, input_columns, predictive_sd
 from benchzoo.prediction.forecast import Forecast, Forecaster
 from benchzoo.prediction.horizon import StepForecaster
-from benchzoo.preprocess.recipes import Rows
+from benchzoo.preprocess.recipes import Recipe, Rows
 from benchzoo.task import horizon
 from benchzoo.task.assembly import informative_rows
 from benchzoo.task.history import History, clock, last_rows, time_order
@@ -64,12 +65,17 @@ def _target(outcome: Outcome, X: pd.DataFrame, y: Any) -> tuple[Target, Array]:
     return outcome.target(encoded[kept], frame[kept]), kept
 
 
-def _predicted(workflow: Workflow, fit: Fit, X: Array) -> Array:
+def _predicted(workflow: Workflow, fit: Fit, rows: Rows, prepared: dict[Recipe, Array]) -> Array:
     try:
-        return fit.predict_prepared(X)
+        if fit.recipe not in prepared:
+            prepared[fit.recipe] = fit.recipe(rows)
+        return fit.predict_prepared(prepared[fit.recipe])
     except Exception as error:
-        # Gaps and new levels reach such a model as they are, and it may not take them.
-        if not workflow.model.takes_frame or isinstance(error, MemoryError):
+        # Gaps and new levels reach a user's code as they are, and it may not take them.
+        is_users = workflow.model.takes_frame or (
+            workflow.variant and workflow.variant.transformers
+        )
+        if not is_users or isinstance(error, MemoryError):
             raise
         raise InputError(f"{workflow.name} cannot predict these rows: {error}") from error
 
@@ -136,7 +142,9 @@ class _TableModel(BaseEstimator):
         )
         return self.fit_features(X.join(history.lagged(X))[own], target.take(places[own]), history)
 
-    def fit_features(self, X: pd.DataFrame, target: Target, history: History | None) -> Self:
+    def fit_features(
+        self, X: pd.DataFrame, target: Target, history: History | None, groups: Array | None = None
+    ) -> Self:
         """Fit on a Task's rows: they have their lags already, and `history` tells how they end."""
         plain = [name for name in self.predictors if name not in self.texts]
         self.profile_ = training_profile(X[plain], self.outcome.name, history)
@@ -147,7 +155,8 @@ class _TableModel(BaseEstimator):
             self.forecaster_ = Forecaster(history, self.outcome, X)
         self.schema_ = schema = Schema.of(X[self.predictors]).forgetting(self.texts)
         self.series_ = pd.Index(self._series(X).unique())
-        rows, by_recipe = self.rows_of(X), {m.workflow.recipe: m.workflow for m in self.members}
+        rows = replace(self.rows_of(X), groups=groups)
+        by_recipe = {m.workflow.recipe: m.workflow for m in self.members}
         prepared = {r: w.prepare(schema, self.outcome, rows, target) for r, w in by_recipe.items()}
         self.fits_ = [
             m.workflow.fit(prepared[m.workflow.recipe], m.params, m.path_value, m.seed)
@@ -179,7 +188,7 @@ class _TableModel(BaseEstimator):
 
     def rows_of(self, X: pd.DataFrame, unseen: tuple[str, ...] = ()) -> Rows:
         """With other rows' `unseen`, the two number their new levels alike."""
-        if any(member.workflow.model.reads_text for member in self.members):
+        if any(member.workflow.reads_text for member in self.members):
             unseen = tuple(dict.fromkeys([*unseen, *self.schema_.unseen(X)]))
         values, exposure = self.schema_.matrix(X, unseen), self.outcome.exposure_of(X)
         if (history := self.history) is None:
@@ -200,9 +209,8 @@ class _TableModel(BaseEstimator):
         return self.outputs(self.rows_of(X))
 
     def outputs(self, rows: Rows) -> Array:
-        inputs = {recipe: recipe(rows) for recipe in {fit.recipe for fit in self.fits_}}
-        pairs = zip(self.members, self.fits_, strict=True)
-        outputs = [_predicted(member.workflow, fit, inputs[fit.recipe]) for member, fit in pairs]
+        pairs, prepared = zip(self.members, self.fits_, strict=True), dict[Recipe, Array]()
+        outputs = [_predicted(member.workflow, fit, rows, prepared) for member, fit in pairs]
         blend = np.average(outputs, axis=0, weights=[member.weight for member in self.members])
         return exposed(blend, rows.exposure)
 

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from benchzoo.common.arrays import Array
 from benchzoo.errors import InputError
-from benchzoo.execution.declarations import declaration
+from benchzoo.execution.declarations import declaration, variant_of
 from benchzoo.fitting.fitter import trial_seed
 from benchzoo.fitting.workflow import Workflow
 from benchzoo.io.table import TEXT
@@ -19,6 +19,7 @@ from benchzoo.prediction.pipeline import Member, make_pipeline
 from benchzoo.record import ModelRecord, Record
 from benchzoo.resampling.plan import SplitName
 from benchzoo.task.task import Task
+from benchzoo_models.estimators.case_weights import weights_of
 
 
 def training_features(task: Task) -> pd.DataFrame:
@@ -50,8 +51,10 @@ class FinalModel:
             model = declaration(tuned := record.model(name), self.registry)
             if reason := model.needs.missing(model.serving(record.task.outcome.task)):
                 raise InputError(f"{name} cannot be fitted: {reason}")
-            seed = trial_seed(record.settings.seed, name, tuned.params, split)
-            workflow = Workflow(model, record.task.outcome.task, tuned.best_columns).bare()
+            seed = trial_seed(record.settings.seed, tuned.plain_name, tuned.params, split)
+            variant = variant_of(tuned, self.registry, record.settings.seed)
+            task = record.task.outcome.task
+            workflow = Workflow(model, task, tuned.best_columns, variant=variant).bare()
             members.append(Member(workflow, tuned.params, tuned.path_value, seed, weight))
         cut_off = self.entry.cut_off
         if split[0] == "resample" and (own := self.entry.cut_offs) is not None:
@@ -62,7 +65,7 @@ class FinalModel:
         """By default on every row, the holdout included. Rows of a --test table stay out."""
         pipeline, task = self.unfitted(), self.record.task
         rows = np.flatnonzero(~task.is_test) if rows is None else rows
-        features = training_features(task).iloc[rows]
+        features, groups = training_features(task).iloc[rows], weights_of(rows, task.groups)
         with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-            pipeline[-1].fit_features(features, task.target.take(rows), task.history)
+            pipeline[-1].fit_features(features, task.target.take(rows), task.history, groups)
         return pipeline

@@ -26,10 +26,13 @@ class Rows:
     """See `Target.exposure`. Without it, predictions are for one unit."""
     unseen: tuple[str, ...] = ()
     """The texts that the level numbers −1, −2, … stand for."""
+    groups: Array | None = None
+    """Equal for rows that resampling keeps together."""
 
     def take(self, rows: Array) -> "Rows":
         timeline = self.timeline and self.timeline.take(rows)
-        return Rows(self.values[rows], timeline, weights_of(rows, self.exposure), self.unseen)
+        exposure, groups = (weights_of(rows, own) for own in (self.exposure, self.groups))
+        return Rows(self.values[rows], timeline, exposure, self.unseen, groups)
 
     def with_columns(self, columns: Array) -> "Rows":
         return replace(self, values=self.values[:, columns])
@@ -42,6 +45,8 @@ class Recipe:
     """
 
     keeps_gaps = False
+    is_mixed = False
+    """Whether some of its columns are made from several variables."""
 
     def __init__(
         self, inputs: str, schema: Schema, outcome: Outcome, rows: Rows, target: Target
@@ -66,6 +71,18 @@ class Recipe:
     def training_set(self, outcome: Outcome, rows: Rows, target: Target) -> tuple[Array, Target]:
         """What the model is fitted to, for the rows that it learned from."""
         return self(rows), target
+
+
+class Unchanged(Recipe):
+    """Each variable's values."""
+
+    keeps_gaps = True
+
+    def __init__(self, count: int) -> None:
+        self.variables = np.arange(count)
+
+    def __call__(self, rows: Rows) -> Array:
+        return rows.values
 
 
 class SeriesNumber(Recipe):

@@ -10,7 +10,7 @@ import numpy as np
 from benchzoo.record import Record
 from benchzoo.settings import Settings, flag
 
-MAY_BE_OBJECTS = ("metric", "registry", "folds_file", "cv", "test")
+MAY_BE_OBJECTS = ("metric", "registry", "folds_file", "cv", "test", "recipes")
 
 
 @dataclass(frozen=True)

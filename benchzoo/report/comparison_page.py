@@ -25,6 +25,7 @@ from benchzoo.report.figures import (
     forecasts,
     ranking,
     ratios,
+    recipes,
     reduction,
     tuning,
     variables,
@@ -55,6 +56,7 @@ class ComparisonPage:
         )
         return {
             "ranking": [*ranking.charts(result)],
+            "recipes": [*recipes.charts(result)],
             "holdout": titled(holdout, "the holdout", "holdout_"),
             "diagnostics": titled(diagnostics, "the resampled rows"),
             "time": [*forecasts.charts(result)],
@@ -89,6 +91,7 @@ class ComparisonPage:
                 "agreement": agreement_on_variables(result),
                 "importance_notes": notes,
                 "has_variables": notes or len(result.importances) or len(result.coefficients),
+                "recipes": tables.recipes(result),
                 "reduction": tables.reduction(result),
                 "populations": performance_tables.populations(result.populations, "Holdout"),
                 "columns": tables.table_columns(result),

@@ -12,7 +12,7 @@ from benchzoo.common.text import counted, duration, listed
 from benchzoo.fitting.anchors import PARAMETER
 from benchzoo.fitting.baselines import SMOOTHING
 from benchzoo.record import ModelRecord, Record
-from benchzoo.report import outcomes, words
+from benchzoo.report import outcomes, recipe_methods, words
 from benchzoo.report.verdict import NAIVE_FORECASTS
 from benchzoo.task.history import break_words
 from benchzoo.tuning.search import SPACE_FILLING
@@ -32,6 +32,10 @@ REFERENCES = {
     "models. Journal of Clinical Epidemiology 68, 279–289.",
     "Debray et al. 2017": "Debray et al. (2017). A guide to systematic review and meta-analysis of "
     "prediction model performance. BMJ 356, i6460.",
+    "Chawla et al. 2002": "Chawla, Bowyer, Hall and Kegelmeyer (2002). SMOTE: synthetic minority "
+    "over-sampling technique. Journal of Artificial Intelligence Research 16, 321–357.",
+    "Yeo and Johnson 2000": "Yeo and Johnson (2000). A new family of power transformations to "
+    "improve normality or symmetry. Biometrika 87, 954–959.",
     "Graf et al. 1999": "Graf, Schmoor, Sauerbrei and Schumacher (1999). Assessment and comparison "
     "of prognostic classification schemes for survival data. Statistics in Medicine 18, 2529–2545.",
     "Harvey 1989": SMOOTHING.reference,
@@ -94,20 +98,21 @@ class Methods(Text):
         closing: str,
         more: Sequence[str] = (),
     ) -> None:
-        """`design` says what was predicted from what. `closing` ends the second paragraph, and
-        `more` is a third."""
+        """`design` says what was predicted from what. `closing` ends the paragraph on the
+        results, and `more` is another."""
         self._records, self._first, self._retain = records, records[0], retain
         self._settings = self._first.settings
         self._models = [model for record in records for model in record.scored]
         self._tried = [tried for model in self._models for tried in model.tried]
         paragraphs = [
             [self._models_compared(design), *self._time(), *self._resampling(), *self._tuning()],
+            recipe_methods.sentences(self._records),
             [*self._ranking(), *self._estimate(), *self._importance(), closing],
         ]
         super().__init__([*paragraphs, more], self._models)
 
     def _models_compared(self, design: str) -> str:
-        models = {m.name: m.family for m in self._models if not m.is_baseline}
+        models = {m.plain_name: m.family for m in self._models if not m.is_baseline}
         names = listed(list(models))
         if len(models) > 6 or not models:
             families = counted(len(set(models.values())), "family", "families")

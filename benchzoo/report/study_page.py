@@ -71,6 +71,7 @@ class StudyPage:
             "models": study_tables.models(view),
             "feature_sets": study_tables.feature_sets(study),
             "wins": study_tables.feature_set_wins(study),
+            "recipes": study_tables.recipes(study),
             "holdout": study_tables.holdout_summary(view),
             "approaches": study_tables.approaches(view),
             "pooled": study_tables.pooled(study),

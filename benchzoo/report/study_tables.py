@@ -7,6 +7,7 @@ from functools import partial
 from benchzoo.analysis import statements
 from benchzoo.analysis.across_units import SUMMARY_KEY, leading_metrics
 from benchzoo.analysis.overview import Overview
+from benchzoo.analysis.recipes import across_comparisons
 from benchzoo.analysis.study import StudyAnalysis
 from benchzoo.record import PERSONAL, Record
 from benchzoo.report import outcomes, words
@@ -182,3 +183,18 @@ def table_columns(records: Sequence[Record]) -> Listing:
     rows = [{"name": name, "kind": kind, "uses": uses[name]} for name, kind in kinds.items()]
     columns = [Column("name", "Column", wraps=True), Column("kind", "Read as")]
     return filled([*columns, Column("uses", "Comparisons that use it as a predictor", count)], rows)
+
+
+def recipes(study: StudyAnalysis) -> Listing:
+    if study.recipes is None:
+        return Listing([])
+    columns = [
+        Column("target", "Target"),
+        Column("recipe", "Recipe", is_name=True),
+        Column("comparisons", "Comparisons", count),
+        Column("gain", "Median typical gain", words.signed),
+        Column("better", "Better", count),
+        Column("worse", "Worse", count),
+        Column("reason", "Why there is no result", wraps=True),
+    ]
+    return filled(columns, across_comparisons(study.recipes).to_dict("records"))

@@ -12,6 +12,7 @@ from benchzoo.analysis.agreement import variable_summary
 from benchzoo.analysis.comparison import Analysis
 from benchzoo.analysis.findings import tested_ties
 from benchzoo.analysis.importance import explained_models
+from benchzoo.analysis.recipes import folded
 from benchzoo.common.text import counted
 from benchzoo.report import outcomes, words
 from benchzoo.report.palette import family_label
@@ -148,8 +149,31 @@ def holdout(result: Analysis, models: Iterable[str]) -> Listing | None:
 def unscored(result: Analysis) -> Listing:
     columns = [MODEL, Column("status", "Status")]
     board = result.leaderboard
-    rows = board[~board["status"].isin(["complete", "stopped"])].to_dict("records")
+    own = folded(result.record, board[~board["status"].isin(["complete", "stopped"])])
+    rows = [row | {"detail": [*filter(None, [row["names"]])]} for row in own.to_dict("records")]
     return Listing([*columns, Column("reason", "Reason", wraps=True)], rows)
+
+
+def recipes(result: Analysis) -> Listing | None:
+    if (table := result.recipes) is None:
+        return None
+    typical, places = _typical(result), result.leaderboard["model"].tolist()
+    columns = [
+        Column("recipe", "Recipe", is_name=True),
+        Column("models", "Models", count, "Those with a score both with and without it"),
+        aligned("gain", "Typical gain", typical, plus=True),
+        aligned("low", "95% from", typical, plus=True),
+        aligned("high", "to", typical, plus=True),
+        Column("better", "Better", count),
+        Column("worse", "Worse", count),
+        Column("best", "Best with it"),
+        Column("rank", "Its rank", count),
+        Column("reason", "Why there is no result", wraps=True),
+    ]
+    rows = table.to_dict("records")
+    return filled(
+        columns, [r | {"rank": places.index(r["best"]) + 1} if r["best"] else r for r in rows]
+    )
 
 
 def table_columns(result: Analysis) -> Listing:

@@ -78,6 +78,7 @@ def verdict(result: Analysis) -> Verdict:
             "Retained": _retained(result, facts),
             "Ties": _ties(result, facts),
             "Simplest, fastest": _choice(facts) if facts.ties else "",
+            "Recipes": result.about_recipes,
             "Ensemble": statements.ensemble(result.record),
             "Variables": _variables(result),
             "Fewer variables": performance_statements.reduction(result),

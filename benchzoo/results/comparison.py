@@ -109,6 +109,8 @@ class Comparison(Analysis, Reportable):
             "populations": self.populations,
             "reduction": self.reduction,
             "horizons": self.horizons,
+            "recipes": self.recipes,
+            "recipe_gains": self.recipe_gains,
             "resamples": self.resamples,
             "importances": self.importances,
             "coefficients": self.coefficients if len(self.coefficients) else None,
@@ -215,12 +217,13 @@ class Comparison(Analysis, Reportable):
         from benchzoo.prediction.equation import equation_of
 
         if (table := equation_of(final := self.final_model(model, registry))) is None:
-            linear = {*self.coefficients["model"]}
+            linear = {*self.coefficients["model"]} - {final.entry.name}
+            unless = ", and only if no recipe changes their predictors" * bool(final.entry.recipe)
             likely = [name for name in self.leaderboard["model"] if name in linear]
             hint = f"; of this run's, try --model {listed(likely[:3]).replace(' and ', ' or ')}"
             raise InputError(
                 f"{final.entry.name} has no equation, as only linear models, item scales and MARS "
-                f"have one{hint * bool(likely)}"
+                f"have one{unless}{hint * bool(likely)}"
             )
         return table
 

@@ -100,6 +100,8 @@ class Study(StudyAnalysis[Comparison], Reportable):
             "performance": self.performance,
             "ratios": self.ratios if len(self.ratios) else None,
             "reduction": self.reduction,
+            "recipes": self.recipes,
+            "recipe_gains": self.recipe_gains,
             "pooled": self.pooled,
             "holdout_summary": self.holdout_summary,
         }

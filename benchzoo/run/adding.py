@@ -11,7 +11,7 @@ from benchzoo.record import Record
 from benchzoo.settings import Settings, flag
 from benchzoo_models import Model, Registry
 
-UNSTORED = ("test", "folds_file", "cv", "metric")
+UNSTORED = ("test", "folds_file", "cv", "metric", "recipes")
 """A run stores at most the name of a file or an object that these were given."""
 RUNNING = ("registry", "jobs", "scheduler", "budget", "fit_timeout")
 
@@ -31,7 +31,8 @@ def with_models(
         is_lacking = name in ("test", "folds_file") or str(stored.get(name)).startswith("<")
         if name in stored and is_lacking and name not in given:
             raise InputError(f"the run was made with {flag(name)} {stored[name]}; give that again")
-    entries = {m.name: m for record in records for m in record.models if not m.is_baseline}
+    entries = {m.name: m for record in records for m in record.models}
+    entries = {name: m for name, m in entries.items() if not (m.is_baseline or m.recipe)}
     own = [model for model in added if isinstance(model, Model)]
     texts = Settings.values_of({"models": [text for text in added if text not in own]})["models"]
     offered, built_in = load_registry(source), load_registry(None)

@@ -9,19 +9,21 @@ from benchzoo.storage.software import versions
 from benchzoo.tuning.settling import FEWEST_REPEATS
 
 # These show in the models, the splits or the files, which are compared for themselves.
-_SEEN_ELSEWHERE = ("models", "exclude", "registry", "repeats", "test", "folds_file", "cv", "report")
+_SEEN_ELSEWHERE = {"models", "exclude", "registry", "recipes", "repeats", "test", "folds_file"}
+_SEEN_ELSEWHERE |= {"cv", "report"}
 
 
 def would_lose(
-    record: Record, settings: Settings, definitions: Mapping[str, str], repeats: int
+    record: Record, settings: Settings, definitions: Mapping[str, tuple[str, str]], repeats: int
 ) -> str:
     """In words, what `record` has that the new run will not; empty if nothing.
 
-    `definitions` are the digests of the new run's models, by name.
+    `definitions` are the digests of the new run's models and recipes, by name.
     """
     if record.versions != versions():
         return "the results of other versions of the software"
-    if models := [m.name for m in record.scored if definitions.get(m.name) != m.definition]:
+    own = {m.name: (m.definition, m.recipe_definition) for m in record.scored}
+    if models := [name for name in own if definitions.get(name) != own[name]]:
         return listed(models)
     if record.settings.repeats and not settings.repeats and settings.effort.stops_early:
         repeats = min(repeats, FEWEST_REPEATS)  # They were asked for, and this run may end sooner.

@@ -10,20 +10,19 @@ from benchzoo.analysis.leaderboard import retained_models
 from benchzoo.errors import InputError
 from benchzoo.execution.context import Context
 from benchzoo.execution.flow import Flow
-from benchzoo.fitting.jobs import Failure
 from benchzoo.fitting.problem import Problem
-from benchzoo.fitting.workflow import Workflow
-from benchzoo.record import ModelRecord, Record
+from benchzoo.fitting.shapes import shapes
+from benchzoo.record import Record
+from benchzoo.run.crossing import Crossing
+from benchzoo.run.entries import Entries
 from benchzoo.run.records import model_record, remarks
 from benchzoo.run.stages import STAGES
 from benchzoo.run.stages.stage import Raced
-from benchzoo.run.workflows import WorkflowSet, shapes
+from benchzoo.run.workflows import WorkflowSet
 from benchzoo.settings import Settings
 from benchzoo.storage.software import versions
 from benchzoo.task.task import Task
 from benchzoo.tuning.contest import Contest
-from benchzoo.tuning.race import Race
-from benchzoo_models.families import catalogue
 
 STAGES_SHARE = 0.2
 """Of a budget, kept for the holdout, the estimate and the importances."""
@@ -41,26 +40,10 @@ class Procedure:
         self.problem, self.settings, self.stage = (problem := replace(problem)), settings, "race"
         timeout = settings.fit_timeout or default_fit_timeout(problem.task)
         self.context = Context(problem, workflows.packed, timeout)
-        self._entries: list[ModelRecord] = []
-        races, table_shapes = {}, shapes(problem)
-        for workflow in workflows.of(problem):
-            model, name, shape = workflow.model, workflow.name, workflow.shape(table_shapes)
-            failure = Failure("skipped", "")
-            try:
-                if reason := workflows.obstacle(model, problem, shape, memory):
-                    failure = Failure("skipped", reason)
-                else:
-                    wanted = workflows.is_wanted(model)
-                    races[name] = Race(workflow, shape, self.context, settings, wanted)
-            except Exception as error:  # A user's space or path is a function of the shape.
-                failure = Failure("failed", f"its space raised {error!r}")
-            definition = workflows.packed[name].definition.digest
-            about = name, model.family, model.label_for(workflow.task), model.reference, definition
-            entry = ModelRecord(*about, failure.status, failure.reason, model in catalogue())
-            is_narrowed = shape.columns != Workflow(model).shape(table_shapes).columns
-            columns = shape.columns if is_narrowed else None
-            self._entries.append(replace(entry, best_columns=columns, reads_text=model.reads_text))
-        self.contest = Contest(races, problem, settings)
+        self._entries, own = Entries(workflows, self.context, settings, memory), shapes(problem)
+        races = [self._entries.race(workflow, own) for workflow in workflows.of(problem)]
+        crossing = Crossing(self._entries, own) if settings.recipes else None
+        self.contest = Contest({r.name: r for r in races if r}, problem, settings, crossing)
 
     def run(self, deadline: float = math.inf, stages: Sequence[str] = (*STAGES,)) -> Flow[Record]:
         settings, races, began = self.settings, self.contest.races, time.monotonic()
@@ -88,7 +71,8 @@ class Procedure:
         if not (depth := min(contest.depth, contest.races["baseline"].depth)):
             return None
         plan, cut_offs = self.problem.plan, CutOffs(task, self.problem.plan)
-        models = [cut_offs.given_to(model_record(e, contest, depth, cause)) for e in self._entries]
+        entries = self._entries.records.values()
+        models = [cut_offs.given_to(model_record(e, contest, depth, cause)) for e in entries]
         return Record(
             self.settings.stored(),
             task,

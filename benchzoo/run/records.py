@@ -23,7 +23,8 @@ def model_record(entry: ModelRecord, contest: Contest, depth: int, cause: str) -
         return replace(entry, reason=f"{cause} before it finished a repeat")
     (candidate, value), reason = race.chosen(own_depth), ""
     if own_depth < depth:
-        why = cause if entry.name in contest.active else "it was too far behind to be retained,"
+        why = contest.outdone.get(entry.name, "it was too far behind to be retained,")
+        why = cause if entry.name in contest.active else why
         reason = f"{why} after {counted(own_depth, 'resample')}"
     elif failed := [c.failure.reason for c in race.candidates if c.failure]:
         reason = f"{counted(len(failed), 'other candidate')} failed: {failed[0]}"

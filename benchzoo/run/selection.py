@@ -1,14 +1,17 @@
-"""The models that the options choose. They are known before the table is read."""
+"""The models and recipes that the options choose. They are known before the table is read."""
 
 from benchzoo.errors import InputError
 from benchzoo.fitting.baselines import OWN_MODELS, SMOOTHING
-from benchzoo.fitting.registries import load_registry
+from benchzoo.fitting.registries import load_registry, with_recipes
+from benchzoo.preprocess.steps.variant import variants_named
 from benchzoo.settings import Settings
 
 
 class Selection:
     def __init__(self, settings: Settings) -> None:
-        self.registry = registry = load_registry(settings.registry)
+        registry, recipes = with_recipes(load_registry(settings.registry), settings.recipes)
+        self.registry = registry
+        self.variants = variants_named(recipes, registry.recipes, settings.seed)
         wanted, unwanted = (
             [name for name in names if name.casefold() not in OWN_MODELS]
             for names in (settings.models, settings.exclude)
@@ -27,4 +30,4 @@ class Selection:
 
     @property
     def reads_text(self) -> bool:
-        return any(model.reads_text for model in self.models)
+        return any(m.reads_text for m in self.models) or any(v.reads_text for v in self.variants)

@@ -1,12 +1,14 @@
 """The workflows that a run was asked for, and why some of them cannot take part."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from importlib.util import find_spec
 
 from benchzoo.errors import InputError
 from benchzoo.execution.context import pack
 from benchzoo.fitting.baselines import (
+    BASELINE,
+    OWN_MODELS,
     SEASONAL_NAIVE,
     applies,
     baselines_for,
@@ -15,9 +17,10 @@ from benchzoo.fitting.baselines import (
 )
 from benchzoo.fitting.problem import Problem
 from benchzoo.fitting.workflow import Workflow
-from benchzoo.preprocess.preparation import Preparation, most_columns
+from benchzoo.preprocess.preparation import most_columns
 from benchzoo.run.selection import Selection
 from benchzoo.settings import Settings
+from benchzoo.storage.definition import steps_digest
 from benchzoo_models import Model, Shape
 from benchzoo_models.families import catalogue
 
@@ -37,7 +40,34 @@ class WorkflowSet:
         self._models = baselines_for(bool(settings.time), bool(settings.panel))
         self._models += [SEASONAL_NAIVE] * bool(settings.time) + models
         every = (self._workflow(m, task) for task in sorted(tasks) for m in self._taking_part(task))
-        self.packed = {name: pack(each) for name, each in {w.name: w for w in every}.items()}
+        plain, self._variants = {w.name: w for w in every}, selection.variants
+        stand_ins = [Workflow(BASELINE, variant=variant) for variant in self._variants]
+        variants = {w.name: w for w in (*self._crossed(plain.values()), *stand_ins)}
+        if twins := sorted(plain.keys() & variants.keys()):
+            raise InputError(f"--recipes would make a second model called {twins[0]}; rename yours")
+        self.packed = {name: pack(each) for name, each in (plain | variants).items()}
+        own = {variant.name: steps_digest(variant.transformers) for variant in self._variants}
+        self.definitions = {
+            name: (self.packed[w.plain_name].definition.digest, own.get(w.steps, ""))
+            for name, w in (plain | variants).items()
+        }
+        """The digests of each one's model, and of any transformers of the user's."""
+
+    def _crossed(self, plain: Iterable[Workflow]) -> list[Workflow]:
+        """A recipe may add columns, so a model's limit on them always holds."""
+        return [
+            replace(
+                w, variant=v, best_columns=None if w.may_download else w.model.needs.best_columns
+            )
+            for w in plain
+            if w.name not in OWN_MODELS
+            for v in self._variants
+        ]
+
+    @staticmethod
+    def stand_in(recipe: str) -> str:
+        """The name of a workflow that is never raced, by which a job can learn a recipe alone."""
+        return f"{BASELINE.name}+{recipe}"
 
     def _workflow(self, model: Model, task: str) -> Workflow:
         """Naming a model lifts its size limits, and lets it download its weights."""
@@ -62,24 +92,30 @@ class WorkflowSet:
             if applies(model, problem.task.timeline)
         ]
 
-    def obstacle(self, model: Model, problem: Problem, shape: Shape, memory: float) -> str | None:
-        if not model.does(problem.task.outcome.task):
+    def variants_of(self, problem: Problem) -> list[Workflow]:
+        return self._crossed(self.of(problem))
+
+    def needless(self, workflow: Workflow, problem: Problem, shape: Shape) -> str | None:
+        """Why its recipe does not suit the table, or cannot change its model."""
+        assert workflow.variant
+        task = problem.task
+        # With each unit's mean taken out, some of the target is negative.
+        least = task.target.values[~task.is_test].min() if problem.units is None else -1
+        obstacle = workflow.variant.obstacle(task.outcome, least, shape)
+        return obstacle or workflow.variant.needless_for(workflow.model)
+
+    def obstacle(
+        self, workflow: Workflow, problem: Problem, shape: Shape, memory: float
+    ) -> str | None:
+        if not (model := workflow.model).does(problem.task.outcome.task):
             return f"is for {' and '.join(model.tasks)} only"
-        if not (model.reads_text or model.family == "baseline" or problem.task.plain_features.size):
+        needs_none = workflow.reads_text or model.family == "baseline"
+        if not (needs_none or problem.task.plain_features.size):
             return 'the only predictors are free text, which needs inputs="raw"'
         if (library := model.needs.library) and not find_spec(library.partition(".")[0]):
             return model.needs.missing_library()
-        largest = replace(shape, rows=problem.plan.training_rows[1])
+        fewest, most = problem.plan.training_rows
+        largest = replace(shape, rows=shape.rows * most // fewest)
         too_large = None if model.name in self._named else model.needs.too_large(largest)
         least = problem.task.target.values[problem.plan.development].min()
         return too_large or model.needs.unmet(largest, least, memory)
-
-
-def shapes(problem: Problem) -> dict[bool, Shape]:
-    """The table's shape, by whether categories are spread over dummy columns."""
-    outcome, plan, found = problem.task.outcome, problem.plan, {}
-    rows, target = problem.rows.take(plan.development), problem.task.target.take(plan.development)
-    for scaled, inputs in ((True, "scaled_gaps"), (False, "ordinal_gaps")):
-        columns = len(Preparation(inputs, problem.schema, outcome, rows, target).variables)
-        found[scaled] = Shape(plan.training_rows[0], max(1, columns), len(outcome.classes))
-    return found

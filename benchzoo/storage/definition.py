@@ -26,14 +26,19 @@ _INSTALLED = (Path(sysconfig.get_path("stdlib")), *software.OWN_ROOTS)
 _GLOBAL_RANDOM_STATES = np.random.mtrand._rand, random.seed.__self__  # type: ignore[attr-defined]
 
 
-def definition_of(model: Model) -> "Definition":
+def steps_digest(transformers: list[Any]) -> str:
+    """Of a user's own transformers; empty without any."""
+    return Definition(transformers).digest if transformers else ""
+
+
+def definition_of(model: Model, *steps: Any) -> "Definition":
     predict = model.path and model.path.predict
     function = Lazy(predict) if isinstance(predict, str) else predict
     path = model.path and (model.path.parameter, function)
     others = [
         (t, model.declared(t)) for t in model.tasks if t not in ("regression", "classification")
     ]
-    return Definition([model.regressor, model.classifier, model.inputs, path, *others])
+    return Definition([model.regressor, model.classifier, model.inputs, path, *others, *steps])
 
 
 class Definition:

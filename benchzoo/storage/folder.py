@@ -27,7 +27,7 @@ OWN_NAMES = (
     *(REPORT, "figures", "leaderboard.csv", "resamples.csv", "importances.csv"),
     *("coefficients.csv", "holdout.csv", "summary.json", "study.csv", "choices.csv"),
     *("performance.csv", "populations.csv", "reduction.csv", "ratios.csv", "horizons.csv"),
-    *("pooled.csv", "holdout_summary.csv", *BENCHMARK_NAMES),
+    *("pooled.csv", "holdout_summary.csv", "recipes.csv", "recipe_gains.csv", *BENCHMARK_NAMES),
 )
 Fingerprints = Mapping[str, list[str]]
 
@@ -227,6 +227,7 @@ def output_names(settings: Settings, kind: RunKind, has_holdout: bool) -> list[s
     absent += ["holdout.csv", "holdout_summary.csv"] * (not has_holdout)
     absent += [REPORT, "figures"] * (not settings.report)
     asked = {"reduction": settings.reduce, "horizons": settings.horizon, "pooled": settings.pooled}
+    asked |= dict.fromkeys(["recipes", "recipe_gains"], settings.recipes)
     absent += [f"{name}.csv" for name, is_asked in asked.items() if not is_asked]
     return [name for name in OWN_NAMES if name not in absent + BENCHMARK_NAMES]
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -15,12 +15,23 @@ from benchzoo.settings import Settings
 from benchzoo.tuning.race import Race
 from benchzoo.tuning.screening import Screening, error_size
 from benchzoo.tuning.settling import is_settled, may_settle
+from benchzoo.tuning.siblings import outdone
 
 TUNED_FIRST = 4
 
 
 class Contest:
-    def __init__(self, races: dict[str, Race], problem: Problem, settings: Settings) -> None:
+    def __init__(
+        self,
+        races: dict[str, Race],
+        problem: Problem,
+        settings: Settings,
+        latecomers: Callable[["Contest"], Flow[None]] | None = None,
+    ) -> None:
+        """`latecomers` may `enter` more races, after these have been tuned on a repeat."""
+        self._latecomers = latecomers
+        self.outdone: dict[str, str] = {}
+        """Why variants were stopped, where being far behind the best was not the cause."""
         self.races, self.problem, self.plan = races, problem, problem.plan
         self.preset, self.retain = settings.effort, settings.retain
         self.may_settle = may_settle(self.plan, settings)
@@ -42,11 +53,10 @@ class Contest:
         if is_screened:
             yield from self._screen()
         yield self._run(self.races.values(), EVERY_MODEL, first)
-        yield self._run(self._named(self.contenders()), CONTENDERS, first)
-        if not is_screened:
-            found = self.contenders()
-            means = {name: mean for name, mean in self._means().items() if name in found}
-            yield self._run(self._leaders(means), LEADERS, first)
+        yield from self._tune(not is_screened)
+        if self._latecomers:
+            yield from self._latecomers(self)
+            yield from self._tune(not is_screened)
         for end in self.plan.repeat_ends:
             self.active = self.contenders()
             yield self._run(self._named(self.active), CONTENDERS, end)
@@ -58,6 +68,20 @@ class Contest:
             self.active.update(race.name for race in behind)
             yield self._run(behind, CONTENDERS, self.depth)
         self.is_finished = True
+
+    def _tune(self, with_leaders: bool) -> Flow[None]:
+        first = self.plan.repeat_ends[0]
+        yield self._run(self._named(self.contenders()), CONTENDERS, first)
+        if with_leaders:
+            found = self.contenders()
+            means = {name: mean for name, mean in self._means().items() if name in found}
+            yield self._run(self._leaders(means), LEADERS, first)
+
+    def enter(self, races: list[Race]) -> Flow[None]:
+        """Take more races through the first repeat."""
+        self.races.update({race.name: race for race in races})
+        self.active.update(race.name for race in races)
+        yield self._run(races, EVERY_MODEL, self.plan.repeat_ends[0])
 
     def _screen(self) -> Flow[None]:
         """Tuning goes by the subsamples too, so that no default meets the whole table in vain."""
@@ -118,6 +142,9 @@ class Contest:
         size = error_size(self._means(), self.problem.metric)
         headroom = {name: self.races[name].headroom(size) for name in scores}
         found = retention.contenders(scores, self.retain, self.problem.metric, self.plan, headroom)
+        stopped = outdone(self.races.values(), scores, self.problem.metric)
+        self.outdone = {name: why for name, why in stopped.items() if name in found}
+        found -= stopped.keys()
         baselines = {name for name, race in self.races.items() if race.model.family == "baseline"}
         if real := {name: values for name, values in scores.items() if name not in baselines}:
             found.add(retention.leader(real, self.problem.metric))

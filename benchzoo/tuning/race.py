@@ -1,4 +1,4 @@
-"""One workflow's race. It goes through fixed rounds and knows nothing of other workflows."""
+"""One workflow's race. It goes through fixed rounds, and the Contest sets it against others."""
 
 import math
 from dataclasses import replace
@@ -24,6 +24,7 @@ from benchzoo.tuning.search import Search
 from benchzoo.tuning.variants import variants_of
 from benchzoo_models import Shape
 
+OVERHEAD_MS = 2
 SMALLEST_SUBSAMPLE = 800
 ROWS_TO_SCORE = 1500
 """A subsample is drawn from up to three folds, until this many rows have scored it."""
@@ -31,21 +32,34 @@ ROWS_TO_SCORE = 1500
 
 class Race:
     def __init__(
-        self, workflow: Workflow, shape: Shape, context: Context, settings: Settings, wanted: bool
+        self,
+        workflow: Workflow,
+        shape: Shape,
+        context: Context,
+        settings: Settings,
+        wanted: bool,
+        after: "Race | None" = None,
     ) -> None:
-        """`wanted` says that the user named the model or wrote it."""
+        """`wanted` says that the user named the model or wrote it.
+
+        A variant may start from the settings that won the race `after`, that of its plain model.
+        """
+        self.after, self.variant, self.steps = after, workflow.variant, workflow.steps
         self.name, self.model, self.context = workflow.name, workflow.model, context
         self.plan, self.failures, self.shape = context.problem.plan, Failures(), shape
         self.preset, self.is_wanted = (preset := settings.effort), wanted or preset.is_level
         self.tuning = preset.thorough if self.is_wanted or settings.candidates else preset.brief
         most = self.tuning.candidates[-1]
         most = min(most, self.model.candidates or most) if preset.stops_early else most
-        seed = derive_seed(settings.seed, workflow.name)
+        seed = derive_seed(settings.seed, workflow.plain_name)
         variants = variants_of(self.model, context.problem)[
             : 1 if settings.candidates == 1 else None
         ]
         self.search = Search(self.model, shape, settings.candidates or most, seed, variants)
-        self.candidates, self.cost = self.search.candidates, self.model.cost_for(shape)
+        if after:
+            self.search.start_from(after.search, after.chosen(after.depth)[0].params)
+        self._fits = workflow.variant.fits if workflow.variant else 1
+        self.candidates, self.cost = self.search.candidates, self._fits * self.model.cost_for(shape)
         self.elimination = Elimination(self.model, shape, context.problem, settings, self.tuning)
         self.priority = -self.cost  # The costly first, so that no worker is left with a long tail.
         self.rows_fitted, self.seconds = 0, 0.0
@@ -59,6 +73,16 @@ class Race:
     @property
     def failure(self) -> Failure | None:
         return self.failures.fatal
+
+    @property
+    def fit_ms(self) -> float:
+        """What one trial is counted as, so that no clock decides a result."""
+        return self.cost + self._fits * OVERHEAD_MS
+
+    @property
+    def work(self) -> float:
+        """Likewise, of all its trials so far."""
+        return self.fit_ms * self.rows_fitted / self.plan.training_rows[0]
 
     @property
     def racing(self) -> list[Candidate]:

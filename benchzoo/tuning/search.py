@@ -47,6 +47,22 @@ class Search:
         self._portfolio = model.portfolio_for(shape)[:FROM_PORTFOLIO]
         self._filler: optuna.Study | None = None
 
+    def start_from(self, other: "Search", params: Params) -> None:
+        """Try first what won the same model's search on another shape of table.
+
+        A setting whose range or default goes with the shape, as a forest's columns do, is left.
+        """
+        carried = {
+            name: value
+            for name, value in params.items()
+            if self.space.get(name) == other.space.get(name)
+            and self.defaults.get(name) == other.defaults.get(name)
+        }
+        variant = {name: params[name] for each in self._variants for name in each if name in params}
+        self.most, self.firsts, self._variants = self.most - self.firsts + 1, 1, [variant]
+        self.candidates[:] = [Candidate(self.defaults | carried, self.candidates[0].values)]
+        self._portfolio = [self.defaults, *self._portfolio] if self._portfolio else []
+
     @property
     def can_look_ahead(self) -> bool:
         """Whether the next candidates can be proposed without the losses of the last."""

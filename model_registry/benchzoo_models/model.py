@@ -220,6 +220,8 @@ class Model:
     `"ordinal"` for an estimator that takes `categorical_features`."""
     linear_probability: bool = False
     """For two classes, the probability is the regressor's prediction of 0 or 1, clipped."""
+    uses_ranks: bool = False
+    """Only the order of a number matters to it, so recipes that keep that order are skipped."""
     needs: Needs = Needs()
     candidates: int | None = None
     """Where tuning hardly matters: the most candidates that the standard preset tries."""
@@ -331,15 +333,20 @@ class Model:
         set_nested(estimator, params)
         if task in ("classification", "ordinal") and not hasattr(estimator, "predict_proba"):
             estimator = _with_probabilities(estimator, self.takes_frame)
-        imposed = {"random_state": seed, "n_jobs": 1}
-        return estimator.set_params(
-            **{
-                key: imposed[leaf]
-                for key, value in estimator.get_params().items()
-                if (leaf := key.rpartition("__")[2]) in imposed
-                and (value is None) == (leaf == "random_state")
-            }
-        )
+        return with_seed(estimator, seed)
+
+
+def with_seed(estimator: Any, seed: int) -> Any:
+    """And with one thread. A `random_state` that was set stays."""
+    imposed = {"random_state": seed, "n_jobs": 1}
+    return estimator.set_params(
+        **{
+            key: imposed[leaf]
+            for key, value in estimator.get_params().items()
+            if (leaf := key.rpartition("__")[2]) in imposed
+            and (value is None) == (leaf == "random_state")
+        }
+    )
 
 
 def _with_probabilities(estimator: Any, takes_frame: bool) -> Any:

@@ -1,8 +1,10 @@
 """An immutable, ordered set of models."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from importlib.metadata import entry_points
+from typing import Any
 
 from benchzoo_models.caret import NEAREST
 from benchzoo_models.model import Model
@@ -25,13 +27,14 @@ class Registry:
 
     def __init__(self, models: Iterable[Model] = ()) -> None:
         self._models: dict[str, Model] = {}
+        self.recipes: Mapping[str, Any] = {}
+        """The transformers that `--recipes` can name, beside the built-in steps."""
         for model in models:
             self._admit(model)
 
-    @classmethod
-    def _of_vetted(cls, models: Iterable[Model]) -> "Registry":
-        registry = cls()
-        registry._models = {model.name: model for model in models}
+    def _of_vetted(self, models: Iterable[Model]) -> "Registry":
+        registry = type(self)()
+        registry._models, registry.recipes = {model.name: model for model in models}, self.recipes
         return registry
 
     def _admit(self, model: Model) -> None:
@@ -57,6 +60,21 @@ class Registry:
         registry = self._of_vetted(self)
         for model in models:
             registry._admit(model)
+        return registry
+
+    def with_recipes(self, **transformers: Any) -> "Registry":
+        """Offer scikit-learn transformers to `--recipes`, by these names."""
+        for name, transformer in transformers.items():
+            if not re.fullmatch(r"\w[\w.-]*", name):
+                raise ValueError(f"recipe name {name!r} may hold only letters, digits and _ . -")
+            methods = "get_params", "fit_transform", "transform"
+            if isinstance(transformer, type) or not all(hasattr(transformer, m) for m in methods):
+                raise ValueError(
+                    f"the recipe {name!r} must be a scikit-learn transformer, such as PCA(3), "
+                    f"not {transformer!r}"
+                )
+        registry = self._of_vetted(self)
+        registry.recipes = {**self.recipes, **transformers}
         return registry
 
     def select(self, *patterns: str) -> "Registry":
@@ -119,7 +137,7 @@ def default_registry() -> Registry:
     """The built-in catalogue, and the models of every `benchzoo.models` entry point."""
     from benchzoo_models.families import catalogue
 
-    registry = Registry._of_vetted(catalogue())
+    registry = Registry()._of_vetted(catalogue())
     for plugin in sorted(entry_points(group="benchzoo.models"), key=lambda entry: entry.name):
         try:
             offered = plugin.load()

@@ -7,8 +7,8 @@ from scipy.special import stdtrit
 
 from benchzoo.analysis.uncertainty import LEVEL, NORMAL
 from benchzoo.common.arrays import Array
+from benchzoo.fitting.fit import Fit
 from benchzoo.fitting.ratios import log_ratios
-from benchzoo.fitting.workflow import Fit
 from benchzoo.outcomes.links import Link
 from benchzoo.prediction.equation.terms import TermWriter
 from benchzoo.prediction.pipeline import Member

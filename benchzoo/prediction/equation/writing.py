@@ -28,7 +28,7 @@ def equation_of(final: FinalModel) -> pd.DataFrame | None:
         return None
     link, line, widths, remark = fit.links[0], None, None, NOT_PLAIN
     is_closed = hasattr(fit.estimator, "closed_form") and PARAMETER not in final.entry.params
-    form = fit.estimator.closed_form() if is_closed else None
+    form = fit.estimator.closed_form() if is_closed and not fit.restore else None
     if not form:
         rows = model.rows_of(training_features(task)[~task.is_test])
         if (line := line_of(fit, fit.recipe(rows))) is None:
@@ -41,7 +41,9 @@ def equation_of(final: FinalModel) -> pd.DataFrame | None:
         link = IDENTITY if is_clipped else link
     else:
         writer.add_terms(form)
-    if line and link.is_usual and len(fit.recipe.variables) and not _is_selected(final):
+    if final.entry.recipe:
+        remark = f"There are no intervals, as the model was fitted with {final.entry.recipe}."
+    elif line and link.is_usual and len(fit.recipe.variables) and not _is_selected(final):
         widths, remark = widths_of(final, model.members[0], fit, link, rows, writer)
     limits = link.held(*form.limits).limits
     response = Response(link, limits, line.intercepts if line else np.zeros(1), remark)

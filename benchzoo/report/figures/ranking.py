@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from benchzoo.analysis.comparison import Analysis
 from benchzoo.analysis.findings import efficient, tested_ties
+from benchzoo.analysis.recipes import shortened
 from benchzoo.report import words
 from benchzoo.report.figures import marks
 from benchzoo.report.figures.chart import Chart
@@ -22,12 +23,13 @@ MOST_COST_LABELS = 16
 
 
 def charts(result: Analysis) -> Iterator[Chart]:
-    board = result.leaderboard.dropna(subset="mean")
-    if not len(board):
+    scored = result.leaderboard.dropna(subset="mean")
+    if not len(board := shortened(result.record, scored)):
         return
     record, label = result.record, words.capital(result.record.metric.label)
     stopped = " Hollow boxes are models that stopped early, on fewer resamples."
     stopped *= any(board["status"] == "stopped")
+    stopped += " Stopped models with a recipe are left out." * (len(board) < len(scored))
     yield Chart(
         "scores",
         f"{label} across resamples",

@@ -51,12 +51,13 @@ class _Explainer:
         models = self.record.contestants
         models.sort(key=lambda m: (m.name not in self.retained, metric.signed_mean(m.scores)))
         wanted = {*self.retained, *ALWAYS_DESCRIBED}
-        plain = [m for m in models if m.family == "linear" and self._may_give_ratios(m)]
+        linear_ones = [m for m in models if m.family == "linear" and not m.recipe]
+        plain = [m for m in linear_ones if self._may_give_ratios(m)]
         models = [model for rank, model in enumerate(models) if model.name in wanted or not rank]
         explained = [] if samples == 0 else [m for m in models if self._beats_baseline(m)]
         shortlist = self._shortlist() if explained else np.empty(0)
         jobs: list[Job] = [self._permutations(model, samples, shortlist) for model in explained]
-        linear = {m.name: m for m in (*models, *plain) if m.family in ("linear", "custom")}
+        linear = {m.name: m for m in (*models, *plain) if self._may_have_terms(m)}
         jobs += [self._coefficients(model, samples) for model in linear.values()]
         results = yield from self._run(jobs, deadline)
         described = [(job, value) for job, value in results if isinstance(job, Coefficients)]
@@ -88,6 +89,10 @@ class _Explainer:
                 self.notes.append(Note("importance_failed", None, message))
         self.late |= {job.model for job, result in zip(jobs, results, strict=True) if not result}
         return [(job, r.value) for job, r in zip(jobs, results, strict=True) if isinstance(r, Done)]
+
+    def _may_have_terms(self, model: ModelRecord) -> bool:
+        variant = self.raced.contest.races[model.name].variant
+        return model.family in ("linear", "custom") and (not variant or variant.keeps_terms)
 
     def _may_give_ratios(self, model: ModelRecord) -> bool:
         """An untuned model of this very kind of outcome, such as Cox's, whatever its rank."""

@@ -16,7 +16,6 @@ SHARE = 0.1
 """Of the race's work, counted from the models' declared costs and never from the clock."""
 ALLOWANCE_MS = 800
 """The least, so that a run of a few quick models is not left without the correction."""
-OVERHEAD_MS = 2
 
 
 class NestedChoice:
@@ -37,10 +36,8 @@ class NestedChoice:
         self, finalists: list[ModelRecord]
     ) -> tuple[list[list[int]], list[ModelRecord]]:
         """Ten blocks if all finalists can afford them; else five, for the best and the cheapest."""
-        rows = self.plan.training_rows[0]
-        cost = {name: race.cost + OVERHEAD_MS for name, race in self.races.items()}
-        spent = sum(cost[name] * race.rows_fitted / rows for name, race in self.races.items())
-        budget = max(SHARE * spent, ALLOWANCE_MS)
+        cost = {name: race.fit_ms for name, race in self.races.items()}
+        budget = max(SHARE * sum(race.work for race in self.races.values()), ALLOWANCE_MS)
         finalists = [finalists[0], *sorted(finalists[1:], key=lambda model: cost[model.name])]
         totals = np.cumsum([cost[model.name] for model in finalists])
         blocks = self.plan.blocks(10 if totals[-1] * comb(min(10, self.depth), 2) <= budget else 5)

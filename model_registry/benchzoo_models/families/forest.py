@@ -64,6 +64,7 @@ MODELS = [
         **COLUMN_SAMPLING,
         defaults=_usually_tried,
         promising=True,
+        uses_ranks=True,
         reference="Breiman (2001). Random forests. Machine Learning 45, 5–32.",
     ),
     Model(
@@ -87,6 +88,7 @@ MODELS = [
         path=SPLIT_SIZES,
         simplest=("-min_split",),
         inputs="ordinal",
+        uses_ranks=True,
         reference="Breiman (1996). Bagging predictors. Machine Learning 24, 123–140.",
     ),
     Model(
@@ -102,6 +104,7 @@ MODELS = [
         simplest=("-min_split", "max_features"),
         inputs="ordinal",
         candidates=5,
+        uses_ranks=True,
         reference="Meinshausen (2006). Quantile regression forests. "
         "Journal of Machine Learning Research 7, 983–999.",
     ),
@@ -129,6 +132,7 @@ MODELS = [
         simplest=("new_column_factor", "-min_split"),
         inputs="ordinal",
         candidates=5,
+        uses_ranks=True,
         reference="Deng and Runger (2012). Feature selection via regularized trees. "
         "International Joint Conference on Neural Networks, 1–8.",
     ),

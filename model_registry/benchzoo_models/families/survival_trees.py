@@ -142,6 +142,7 @@ MODELS = [
         candidates=4,
         headroom=0.06,
         cost=2,
+        uses_ranks=True,
         reference="Therneau, Grambsch and Fleming (1990). Martingale-based residuals for survival "
         "models. Biometrika 77, 147–160.",
     ),
@@ -152,6 +153,7 @@ MODELS = [
         **_forest(0.8, 0.5, most_tried=100),
         cost=35,
         promising=True,
+        uses_ranks=True,
         reference=f"{_ISHWARAN}\n{_HOTHORN}",
     ),
     Model(
@@ -192,6 +194,7 @@ MODELS = [
         inputs="ordinal",
         cost=25,
         promising=True,
+        uses_ranks=True,
         reference="Ridgeway (1999). The state of boosting. Computing Science and Statistics 31, "
         "172–181.",
     ),

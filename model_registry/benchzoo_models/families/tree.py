@@ -100,6 +100,7 @@ MODELS = [
         simplest=("-complexity", "-min_leaf"),
         inputs="ordinal",
         candidates=6,
+        uses_ranks=True,
         reference="Breiman, Friedman, Olshen and Stone (1984). Classification and Regression "
         "Trees. Wadsworth.",
     ),
@@ -202,6 +203,7 @@ MODELS = [
         simplest=("max_depth", "n_trees"),
         inputs="ordinal",
         promising=True,
+        uses_ranks=True,
         reference="Friedman (2002). Stochastic gradient boosting. "
         "Computational Statistics & Data Analysis 38, 367–378.",
     ),
@@ -223,6 +225,7 @@ MODELS = [
         simplest=("max_depth", "n_trees"),
         inputs="ordinal",
         candidates=8,
+        uses_ranks=True,
         reference="Drucker (1997). Improving regressors using boosting techniques. Proceedings of "
         "the 14th International Conference on Machine Learning, 107–115.\n"
         "Zhu, Zou, Rosset and Hastie (2009). Multi-class AdaBoost. Statistics and Its Interface "
@@ -254,6 +257,7 @@ MODELS = [
         inputs="ordinal_gaps",
         needs=_native("xgboost"),
         promising=True,
+        uses_ranks=True,
         reference="Chen and Guestrin (2016). XGBoost: a scalable tree boosting system. "
         "Proceedings of the 22nd ACM SIGKDD International Conference on Knowledge Discovery and "
         "Data Mining, 785–794.",
@@ -272,6 +276,7 @@ MODELS = [
         inputs="ordinal_gaps",
         needs=_native("lightgbm"),
         promising=True,
+        uses_ranks=True,
         reference="Ke, Meng, Finley, Wang, Chen, Ma, Ye and Liu (2017). LightGBM: a highly "
         "efficient gradient boosting decision tree. Advances in Neural Information Processing "
         "Systems 30, 3146–3154.",
@@ -296,6 +301,7 @@ MODELS = [
         simplest=("depth", "n_trees"),
         inputs="nominal_gaps",
         promising=True,
+        uses_ranks=True,
         reference="Prokhorenkova, Gusev, Vorobev, Dorogush and Gulin (2018). CatBoost: unbiased "
         "boosting with categorical features. Advances in Neural Information Processing Systems 31.",
     ),
@@ -317,6 +323,7 @@ MODELS = [
         simplest=("n_pairs", "cuts_tried"),
         inputs="nominal_gaps",
         candidates=6,
+        uses_ranks=True,
         reference="Lou, Caruana, Gehrke and Hooker (2013). Accurate intelligible models with "
         "pairwise interactions. Proceedings of the 19th ACM SIGKDD International Conference on "
         "Knowledge Discovery and Data Mining, 623–631.",
@@ -335,6 +342,7 @@ MODELS = [
         simplest=("-k", "n_trees"),
         inputs="ordinal",
         candidates=5,
+        uses_ranks=True,
         reference="Chipman, George and McCulloch (2010). BART: Bayesian additive regression trees. "
         "Annals of Applied Statistics 4, 266–298.",
     ),
@@ -358,6 +366,7 @@ MODELS = [
         inputs="ordinal_gaps",
         needs=_native("lightgbm"),
         candidates=8,
+        uses_ranks=True,
         reference="Rashmi and Gilad-Bachrach (2015). DART: dropouts meet multiple additive "
         "regression trees. Proceedings of Machine Learning Research 38, 489–497.",
     ),

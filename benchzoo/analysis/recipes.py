@@ -1,0 +1,124 @@
+"""What each of `--recipes` gained: every variant against its plain model, on the same resamples."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from benchzoo.analysis.differences import Difference, paired
+from benchzoo.common.text import counted, figure, listed
+from benchzoo.record import ModelRecord, Record
+
+GAIN_COLUMNS = ["recipe", "model", "gain", "low", "high", "n_resamples"]
+SUMMARY_COLUMNS = ["recipe", "models", "gain", "low", "high", "better", "worse", "best", "reason"]
+MOST_LISTED = 80
+Pair = tuple[ModelRecord, ModelRecord]
+
+
+def _pairs(record: Record) -> dict[str, list[Pair]]:
+    """By recipe: each plain model and its variant, where both have scores."""
+    scored = {model.name: model for model in record.scored}
+    found: dict[str, list[Pair]] = {model.recipe: [] for model in record.models if model.recipe}
+    for model in scored.values():
+        if model.recipe and model.plain_name in scored:
+            found[model.recipe].append((scored[model.plain_name], model))
+    return found
+
+
+def _with_interval(gain: Difference) -> tuple[float, float, float]:
+    return gain.mean, gain.mean - gain.margin(), gain.mean + gain.margin()
+
+
+def gains(record: Record) -> pd.DataFrame:
+    """Above zero where the recipe helped. For correlations, on Fisher's z scale."""
+    loss, rows = record.metric.loss, []
+    for recipe, pairs in _pairs(record).items():
+        for plain, own in pairs:
+            gain = paired(loss(plain.scores), loss(own.scores), record.plan)
+            shared = min(len(plain.scores), len(own.scores))
+            rows.append((recipe, plain.name, *_with_interval(gain), shared))
+    return pd.DataFrame(rows, columns=GAIN_COLUMNS)
+
+
+def _typical(record: Record, pairs: list[Pair]) -> Difference:
+    """The mean gain of the middle half of the models, which a few wild ones cannot move.
+
+    Models that met the same rows are no independent tests, so the interval is over resamples. It
+    takes those that all pairs ran: a variant ran more only if it had done well.
+    """
+    shared, loss = min(len(model.scores) for pair in pairs for model in pair), record.metric.loss
+    own = np.array([loss(plain.scores[:shared]) - loss(v.scores[:shared]) for plain, v in pairs])
+    order, cut = np.argsort(np.nansum(own, axis=1), kind="stable"), len(pairs) // 4
+    series = own[order[cut : len(pairs) - cut]].mean(axis=0)
+    return paired(series, np.zeros(shared), record.plan)
+
+
+def summary(record: Record, by_model: pd.DataFrame, ranked: list[str]) -> pd.DataFrame:
+    """`ranked` is the leaderboard's order."""
+    rows = []
+    for recipe, pairs in _pairs(record).items():
+        own = by_model[by_model["recipe"] == recipe]
+        counts = int((own["low"] > 0).sum()), int((own["high"] < 0).sum())
+        variants = {model.name: model for model in record.models if model.recipe == recipe}
+        best = next((n for n in ranked if n in variants and len(variants[n].scores)), "")
+        ends, why = (np.nan,) * 3, Counter(m.reason for m in variants.values()).most_common(1)[0][0]
+        if pairs or best:
+            why = "" if pairs else "no model has a result both with and without it"
+        ends = _with_interval(_typical(record, pairs)) if pairs else ends
+        rows.append((recipe, len(pairs), *ends, *counts, best, why))
+    return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
+
+
+def folded(record: Record, board: pd.DataFrame) -> pd.DataFrame:
+    """Rows without scores, and one for all that share a recipe and a reason, with `names`."""
+    recipes = {model.name: model.recipe or model.name for model in record.models}
+    keys = [board["model"].map(recipes).rename("key"), board["status"], board["reason"]]
+    rows = []
+    for (recipe, *_), own in board.groupby(keys, sort=False):
+        rows.append(own.iloc[0].to_dict())
+        if len(own) > 1:
+            names = ", ".join(own["model"])
+            rows[-1] |= {"model": f"{len(own)} with {recipe}", "family": "", "names": names}
+    return pd.DataFrame(rows, columns=[*board, "names"]).fillna({"names": ""})
+
+
+def shortened(record: Record, board: pd.DataFrame) -> pd.DataFrame:
+    """Without the variants that were stopped, if they make the list too long to read."""
+    variants = [model.name for model in record.scored if model.recipe]
+    is_long = len(board) > MOST_LISTED
+    return board[~(is_long & board["model"].isin(variants) & (board["status"] == "stopped"))]
+
+
+def across_comparisons(table: pd.DataFrame) -> pd.DataFrame:
+    """From a study's summaries, for each target and recipe."""
+    own = table.assign(better=table["low"] > 0, worse=table["high"] < 0)
+    found = own.groupby(["target", "recipe"], sort=False, as_index=False).agg(
+        comparisons=("gain", "count"),
+        gain=("gain", "median"),
+        better=("better", "sum"),
+        worse=("worse", "sum"),
+        reason=("reason", "first"),
+    )
+    return found.assign(reason=found["reason"].where(found["comparisons"] == 0, ""))
+
+
+def statement(record: Record, table: pd.DataFrame) -> str:
+    """For the verdict and the terminal."""
+    scale = " on Fisher’s z scale" * record.metric.fisher
+    sentences, unclear = [], []
+    for row in table.sort_values("gain", ascending=False, kind="stable").itertuples():
+        if not row.models:
+            sentences.append(f"{row.recipe} was not compared: {row.reason.rstrip('.')}.")
+        elif row.low > 0 or row.high < 0:
+            low, high = sorted(map(abs, (row.low, row.high)))
+            whose = "the typical" if row.models > 1 else "its"
+            sentences.append(
+                f"{row.recipe} {'improved' if row.low > 0 else 'worsened'} {whose} model’s "
+                f"{record.metric.label} by {figure(abs(row.gain), 3)}{scale} (95% interval "
+                f"{figure(low, 3)} to {figure(high, 3)}; {counted(row.models, 'model')})."
+            )
+        else:
+            unclear.append(row.recipe)
+    if unclear:
+        sentences.append(f"{listed(unclear, 20)} made no clear difference to the typical model.")
+    return " ".join(sentences)

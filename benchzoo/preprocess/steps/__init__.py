@@ -1,0 +1,1 @@
+"""The steps that `--recipes` can put before a model's usual preparation."""
