@@ -78,8 +78,8 @@ def compare(data: Any, target: Any = None, **options: Any) -> Comparison | Study
     """Tune and compare models on a table, a file or an array.
 
     `target` is a column's name, a list of names, or the outcomes themselves. The options are the
-    command line's, with underscores. Returns a `Comparison`, or a `Study` for several targets,
-    `by=` or `feature_set=`. Nothing is written unless `out=` is given.
+    command line's, with underscores; see docs/options.md. Returns a `Comparison`, or a `Study` for
+    several targets, `by=` or `feature_set=`. Nothing is written unless `out=` is given.
 
     >>> benchzoo.compare("examples/penguins.csv", "sex", models="lasso,cart").leaderboard
     """
@@ -95,7 +95,7 @@ def compare(data: Any, target: Any = None, **options: Any) -> Comparison | Study
 def add(
     finished: Comparison | Study | str | Path, *models: str | Model, **given: Any
 ) -> Comparison | Study:
-    """A finished run with more models. It is a result or a run folder, which is updated.
+    """A finished run with more models. `finished` is a result or a run folder, which is updated.
 
     A model is a name or a `Model`. A stored run needs its `data=` again, with any `y=`, `test=`,
     `folds_file=`, `cv=`, `metric=` or `registry=` that was a file or an object.

@@ -102,9 +102,13 @@ class Gain:
     """How much better than a baseline a score is, in the metric's units, with a 95% interval."""
 
     baseline: str
+    """The name of the baseline."""
     value: float
+    """The gain, which is above zero where the score is better."""
     low: float
+    """The lower end of its 95% interval."""
     high: float
+    """The upper end of its 95% interval."""
 
 
 @dataclass(frozen=True)
@@ -112,24 +116,27 @@ class Estimate:
     """What the whole procedure, selection included, will score on new rows."""
 
     value: float
+    """The expected score, in the metric's units."""
     low: float
+    """The lower end of its 95% interval."""
     high: float
+    """The upper end of its 95% interval."""
     method: str
-    """"holdout", "bbc" or "nested"."""
+    """How it was made: "holdout", "bbc" or "nested". See docs/methods.md."""
     beats_baseline: bool | None
     """Whether the gain's interval lies above zero; None where no test is possible."""
     uncorrected: float
     """The best model's resampled score, pooled over rows as `value` is."""
     baselines: dict[str, float]
-    """Their scores, pooled likewise."""
+    """Each baseline's score, pooled likewise."""
     gain: Gain | None = None
-    """Over the baseline that is hardest to beat."""
+    """The gain over the baseline that is hardest to beat."""
     untested: str = ""
-    """Why no test is possible."""
+    """Why no test is possible, if `beats_baseline` is None."""
     optimism: float | None = None
     """How much having been picked flatters the resampled loss, with a holdout too."""
     feature_sets: int = 1
-    """It allows for the choice among this many."""
+    """It allows for the choice among this many feature sets."""
 
 
 @dataclass(frozen=True)
@@ -137,10 +144,13 @@ class EnsembleEstimate:
     """What the ensemble will score on new rows, with a 95% interval."""
 
     value: float
+    """The expected score, in the metric's units."""
     low: float
+    """The lower end of its 95% interval."""
     high: float
+    """The upper end of its 95% interval."""
     gain: Gain
-    """Over the best model, whose name stands as its `baseline`."""
+    """The gain over the best model, whose name stands as its `baseline`."""
     is_better: bool
     """Whether that gain's interval lies above zero, and the best model beats the baseline."""
 

@@ -9,7 +9,8 @@ comment on the line above a block changes that:
     <!-- exit status: 2 -->                 expects that of its commands, in place of 0
 
 Each command must make its `--out`. A path in the text, such as `run/leaderboard.csv`, must then be
-the end of a file's path there, or lie in the repository. A bare name or `RUN/...` is not checked.
+the end of a file's path there, or lie in the repository. A bare name is not checked, nor is a path
+with a placeholder such as RUN. The examples in api.md are docstrings, which test_api.py runs.
 
 Runs are shrunk where the example does not say otherwise. They use the quick preset, few importance
 samples and one shared worker. Without `--models`, the catalogue is cut to `FEW_MODELS` and those
@@ -19,6 +20,7 @@ as much as its units, so give its example a few of them. A page should take abou
 """
 
 import re
+import runpy
 import shlex
 import shutil
 from dataclasses import replace
@@ -43,7 +45,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 OTHER_PAGES = [ROOT / "CHANGELOG.md", EXAMPLES / "README.md", ROOT / "reports/examples/README.md"]
 FEW_MODELS = {"ols", "logistic", "lasso", "cox"}
 MARK = re.compile(r"<!-- (not run|file|exit status): (.+) -->")
-PATH = re.compile(r"[a-z][\w-]*(/[\w-]+)+\.(csv|json|svg|html)")
+PATH = re.compile(r"(?!.*[A-Z]{3})[\w-]+(/[\w-]+)+\.(csv|json|svg|html)")
 
 
 def name_of(page):
@@ -144,3 +146,10 @@ def test_links_resolve(page):
     parts = inline(page, "link_open", "image")
     links = [urlsplit(part.attrs.get("href") or part.attrs["src"]) for part in parts]
     assert [link.geturl() for link in links if not link.scheme and not resolves(link)] == []
+
+
+def test_the_api_reference_is_current_and_has_every_public_name():
+    script = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
+    text = script["PAGE"].read_text(encoding="utf-8")
+    assert text == script["page"](), "run python docs/make_api.py"
+    assert [name for name in benchzoo.__all__ if f"### `{name}`\n" not in text] == []

@@ -21,19 +21,19 @@ class BenchmarkAnalysis(Generic[One]):
         """`reserved` names benchzoo's models that are not in the catalogue."""
         self._results, self._reserved = dict(results), reserved
         self.comparisons = {name: r for name, r in results.items() if not isinstance(r, str)}
-        """By the table's name."""
+        """Each table's comparison, by the table's name."""
         self.skipped = {name: why for name, why in results.items() if isinstance(why, str)}
-        """Why each of the other tables has no result."""
+        """For each table that has no result, the reason."""
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """A row for each table and model. Everything else is computed from these."""
+        """A row for each table and model. The ranks and wins are computed from these."""
         tables = {name: _scores(each.record) for name, each in self.comparisons.items()}
         return pd.concat(tables, names=["table"]).reset_index("table").reset_index(drop=True)
 
     @cached_property
     def own_models(self) -> list[str]:
-        """Those that the user wrote."""
+        """The names of the models that did not come with benchzoo."""
         models = (model for comparison in self for model in comparison.record.models)
         names = dict.fromkeys(model.name for model in models if not model.is_built_in)
         return [name for name in names if name not in self._reserved]
@@ -47,7 +47,10 @@ class BenchmarkAnalysis(Generic[One]):
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
-        """Each model's mean rank, relative error and CPU time, in each scope."""
+        """Each model's mean rank, relative error and CPU time, in each scope.
+
+        A scope is all the tables together, or those with one kind of outcome.
+        """
         return pd.concat([scope.summary for scope in self.scopes.values()], ignore_index=True)
 
     @cached_property

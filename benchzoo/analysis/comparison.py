@@ -24,17 +24,23 @@ class Analysis:
         """Under another rule than the run's, all that needs no fits is done again."""
         self.record, self._own_rule = record, record.settings.retain
         self.retain: str = (retain or self._own_rule).lower()
+        """The retention rule in force: "iqr", "overlap" or "ttest"."""
         if self.retain not in RULES:
             raise InputError(f"--retain takes one of {', '.join(RULES)}, not {retain!r}")
         explanations = record.explanations or Explanations()
         self._importances = explanations.importances
         self.coefficients = explanations.coefficients
+        """The content of coefficients.csv: each linear model's coefficients."""
         self.penalty_path = explanations.penalty_path
+        """The LASSO's coefficients at each penalty."""
         self.dependence = explanations.dependence
+        """Partial dependence: the mean prediction as a variable is set to each of its values."""
         self.ratios = explanations.ratios
+        """The content of ratios.csv: hazard, time, odds or rate ratios with their intervals."""
 
     @cached_property
     def importances(self) -> pd.DataFrame:
+        """The content of importances.csv: how much each model relies on each variable."""
         return with_terms(self._importances, self.coefficients)
 
     @cached_property
@@ -44,18 +50,22 @@ class Analysis:
 
     @property
     def task(self) -> str:
+        """The kind of prediction, as `task=` names it, such as "regression"."""
         return self.record.task.outcome.task
 
     @property
     def metric(self) -> str:
+        """The name of the metric that ranks the models."""
         return self.record.metric_name
 
     @cached_property
     def retained(self) -> list[str]:
+        """The names of the models that meet the retention rule, best first."""
         return leaderboard.retained_models(self.record, self.retain)
 
     @property
     def best(self) -> str:
+        """The name of the model with the best mean score."""
         return self.retained[0]
 
     def rank(self, name: str) -> int:
@@ -64,41 +74,53 @@ class Analysis:
 
     @property
     def estimate(self) -> Estimate | None:
+        """What the best model will score on new rows. It is None with `estimate=False`."""
         return self.record.estimate
 
     @property
     def ensemble_estimate(self) -> EnsembleEstimate | None:
+        """What the ensemble will score. It is None without an estimate, or with one member."""
         return self.record.ensemble_estimate
 
     @property
     def beats_baseline(self) -> bool | None:
+        """The verdict. It is None without an estimate, or where no test is possible."""
         return self.estimate.beats_baseline if self.estimate else None
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
+        """The content of leaderboard.csv: a row for each model, best first."""
         return leaderboard.leaderboard(self.record, leaderboard.ranked(self.record), self.retained)
 
     @cached_property
     def resamples(self) -> pd.DataFrame:
+        """The content of resamples.csv: each model's score on each resample."""
         return leaderboard.resamples(self.record)
 
     @cached_property
     def differences(self) -> pd.DataFrame:
+        """Each model's score minus the best one's, by the paired test.
+
+        The columns are `difference`, `low`, `high`, `p_adjusted` and `tie`. Correlations are on
+        Fisher's z scale.
+        """
         return leaderboard.differences(self.record)
 
     @cached_property
     def ensemble(self) -> pd.Series | None:
-        """Its row, as the leaderboard would show it. `params` holds the members' weights."""
+        """The ensemble's row, as the leaderboard would show it. `params` holds its weights."""
         mix = self.record.ensemble
         return mix and leaderboard.leaderboard(self.record, [mix], []).iloc[0]
 
     @cached_property
     def holdout(self) -> pd.DataFrame | None:
+        """The content of holdout.csv: each model's predictions of the held-out rows."""
         rows = self.record.plan.holdout
         return None if rows is None else leaderboard.holdout_predictions(self.record, rows)
 
     @cached_property
     def holdout_scores(self) -> pd.DataFrame | None:
+        """Every metric on the held-out rows. It is None without a holdout."""
         return None if self.record.plan.holdout is None else leaderboard.holdout_scores(self.record)
 
     def measures_of(self, model: ModelRecord) -> pd.DataFrame:
@@ -135,7 +157,7 @@ class Analysis:
 
     @cached_property
     def performance(self) -> pd.DataFrame:
-        """The content of performance.csv."""
+        """The content of performance.csv: the best model's measures, with their intervals."""
         facts = pd.Series(self.sufficiency.facts, name="value").rename_axis("measure").reset_index()
         facts = facts.assign(model=self.best, rows=RESAMPLED, subgroup=performance.ALL)
         tables = [self.measures, facts, self.reduced_measures]
@@ -143,30 +165,33 @@ class Analysis:
 
     @cached_property
     def populations(self) -> pd.DataFrame:
-        """The development rows described, beside any held-out ones."""
+        """The content of populations.csv: the development rows beside any held-out ones."""
         plan = self.record.plan
         return populations.of_holdout(self.record.task, plan.development, plan.holdout)
 
     @property
     def reduction(self) -> pd.DataFrame | None:
-        """The content of reduction.csv."""
+        """With `reduce=True`, the content of reduction.csv: the score by number of variables."""
         return self.record.reduction and self.record.reduction.sizes
 
     @property
     def splits(self) -> list[tuple[Array, Array]]:
-        """Each resample's training and assessment rows, as positions in the table."""
+        """Each resample's training and assessment rows, as positions in the table.
+
+        scikit-learn takes the list as `cv=`.
+        """
         plan, rows = self.record.plan, self.record.task.rows
         in_order = (plan.splits[index] for index in np.argsort(plan.numbers))
         return [(pd.unique(rows[own.train]), pd.unique(rows[own.test])) for own in in_order]
 
     @cached_property
     def horizons(self) -> pd.DataFrame | None:
-        """The content of horizons.csv."""
+        """With `horizon=`, the content of horizons.csv: each model's score at each step."""
         return by_step(self.record)
 
     @cached_property
     def notes(self) -> list[Note]:
-        """The urgent ones first."""
+        """The notes, with warnings first. Each has a `code`, a `column` and a `message`."""
         return sorted([*self.record.notes, *self._other_rule_notes()], key=lambda n: not n.urgent)
 
     def _other_rule_notes(self) -> list[Note]:

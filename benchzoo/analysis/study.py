@@ -23,7 +23,7 @@ class StudyAnalysis(Generic[One]):
     def __init__(self, results: Mapping[Name, One | str]) -> None:
         self._results = dict(results)
         self.comparisons = {name: r for name, r in results.items() if not isinstance(r, str)}
-        """By (target, unit, feature set); a part that the study does not vary is ""."""
+        """All comparisons by (target, unit, feature set). A part that does not vary is ""."""
 
     def _chosen(self, names: list[Name]) -> Name | None:
         made = {name: self.comparisons[name].record for name in names if name in self.comparisons}
@@ -44,7 +44,10 @@ class StudyAnalysis(Generic[One]):
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        """The content of study.csv. A comparison that was not made has one row, with the reason."""
+        """The content of study.csv: all leaderboards, after `target`, `unit` and `feature_set`.
+
+        A comparison that was not made has one row, with the reason.
+        """
         rows = []
         for name, result in self._results.items():
             key = dict(zip(KEY, name, strict=True))
@@ -58,12 +61,17 @@ class StudyAnalysis(Generic[One]):
 
     @cached_property
     def skipped(self) -> pd.DataFrame:
+        """The comparisons that were not made, each with the reason."""
         rows = [(*name, why) for name, why in self._results.items() if isinstance(why, str)]
         return pd.DataFrame(rows, columns=[*KEY, "reason"])
 
     @cached_property
     def choices(self) -> pd.DataFrame:
-        """Each unit's chosen feature set and model, with its scores."""
+        """Each unit's chosen feature set and model, with its scores and its estimate.
+
+        `method` says how the estimate was made. `against` names the baseline that scores best, and
+        `against_score` is its score on the same rows.
+        """
         return pd.DataFrame(_choice(name, comparison) for name, comparison in self.chosen.items())
 
     @cached_property
@@ -83,7 +91,7 @@ class StudyAnalysis(Generic[One]):
 
     @cached_property
     def unit_holdout_scores(self) -> pd.DataFrame:
-        """The scores that `holdout_summary` sums up."""
+        """Each unit's holdout scores, which `holdout_summary` sums up."""
         return across_units.holdout_scores(self._records)
 
     @cached_property
@@ -100,21 +108,24 @@ class StudyAnalysis(Generic[One]):
 
     @cached_property
     def importances(self) -> pd.DataFrame:
+        """Every comparison's importances, after `target`, `unit` and `feature_set`."""
         tables = {name: c.importances for name, c in self.comparisons.items() if len(c.importances)}
         return _stacked(tables, [*IMPORTANCE_COLUMNS, "term", "class"])
 
     @cached_property
     def performance(self) -> pd.DataFrame:
-        """Of each target and unit's chosen comparison."""
+        """The performance in each target and unit's chosen comparison."""
         return _stacked({name: each.performance for name, each in self.chosen.items()}, COLUMNS)
 
     @cached_property
     def ratios(self) -> pd.DataFrame:
+        """The ratios in each target and unit's chosen comparison."""
         tables = {name: each.ratios for name, each in self.chosen.items() if len(each.ratios)}
         return _stacked(tables, RATIO_COLUMNS)
 
     @cached_property
     def reduction(self) -> pd.DataFrame | None:
+        """With `reduce=True`, the reduction in each target and unit's chosen comparison."""
         tables = {n: c.reduction for n, c in self.chosen.items() if c.reduction is not None}
         return _stacked(tables, []) if tables else None
 

@@ -37,6 +37,7 @@ class ValidationAnalysis:
         """`development` is the model's performance in the run."""
         self.record, self.entry, self.new, self.development = record, model, new, development
         self.model: str = development["model"].iloc[0]
+        """The name of the model that was validated."""
         self.seed, rows = record.settings.seed, np.arange(len(new.predictions))
         clusters = rows if new.task.groups is None else new.task.groups
         self._plan = Resampling([], [], rows[:0], rows[:0], rows, clusters, "given", "")
@@ -47,7 +48,7 @@ class ValidationAnalysis:
 
     @property
     def metric(self) -> Metric:
-        """The run's, unless that was a function, which a run folder cannot hold."""
+        """The run's metric, unless that was a function, which a run folder cannot hold."""
         own = self.record.metric
         return own if own.formula else self.record.task.outcome.metric(None)
 
@@ -57,18 +58,18 @@ class ValidationAnalysis:
 
     @property
     def performance(self) -> pd.DataFrame:
-        """The content of performance.csv."""
+        """The content of performance.csv: the measures on the new rows, with their intervals."""
         return self.measures[performance.COLUMNS]
 
     @cached_property
     def baselines(self) -> dict[str, float]:
-        """Their scores."""
+        """Each baseline's score on the new rows."""
         target = self.new.task.target
         return {name: float(self.metric.score(target, p)) for name, p in self.new.baselines.items()}
 
     @cached_property
     def gain(self) -> Gain:
-        """Over the baseline that is hardest to beat."""
+        """The gain over the baseline that is hardest to beat."""
         metric, task, once = self.metric, self.new.task, self.assessed.once
         draws = performance.bootstrap_counts(
             self.assessed, self.seed, performance.draws_for(self.assessed)
@@ -81,7 +82,7 @@ class ValidationAnalysis:
 
     @property
     def beats_baseline(self) -> bool | None:
-        """None where the rows allow no test."""
+        """The verdict on the new rows. It is None where they allow no test."""
         return None if np.isnan(self.gain.low) else bool(self.gain.low > 0)
 
     @cached_property
@@ -94,12 +95,15 @@ class ValidationAnalysis:
 
     @cached_property
     def populations(self) -> pd.DataFrame:
-        """The content of populations.csv."""
+        """The content of populations.csv: the development rows beside the new ones."""
         return populations.populations(*self._sides)
 
     @cached_property
     def membership_auc(self) -> float:
-        """Times and events mostly tell how long the rows were followed, so they are left out."""
+        """How well the new rows can be told from those of development; 0.5 is not at all.
+
+        Times and events mostly tell how long the rows were followed, so they are left out.
+        """
         old, new = self._sides
         names = list(
             old if self.record.task.target.events is None else self.record.task.plain_features
@@ -108,7 +112,7 @@ class ValidationAnalysis:
 
     @cached_property
     def notes(self) -> list[Note]:
-        """The urgent ones first."""
+        """The notes, with warnings first."""
         leaks = [note for note in self.record.notes if note.code == "leak"]
         faults = miscalibration(self.assessed, self.seed, "On the new rows")
         return sorted([*faults, *leaks, *self.new.task.notes], key=lambda note: not note.urgent)

@@ -15,7 +15,8 @@ from benchzoo.execution.workers import Batch, Ended, Lost, Workers, drain
 class LocalWorkers(Workers):
     """Pass one as `scheduler=` to reuse its processes over several calls of `compare`.
 
-    `memory` is how many bytes the processes may use together.
+    `jobs` is the number of processes, and `memory` is how many bytes they may use together. Both
+    default to what the machine allows. They end with the `with` block, or at `close()`.
 
     >>> with benchzoo.LocalWorkers(1) as workers:
     ...     benchzoo.compare("examples/penguins.csv", "sex", models="lasso", scheduler=workers)

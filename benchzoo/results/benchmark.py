@@ -23,9 +23,10 @@ class Benchmark(BenchmarkAnalysis[Comparison], Reportable):
     def __init__(self, results: Mapping[str, Comparison | str], path: Path | None = None) -> None:
         super().__init__(results, OWN_MODELS)
         self.path = path
+        """The run folder, or None if nothing was written."""
 
     def under(self, retain: str) -> "Benchmark":
-        """The rule changes each table's retained models, and none of the ranks."""
+        """The same benchmark under another retention rule, which changes none of the ranks."""
         again = {name: comparison.under(retain) for name, comparison in self.comparisons.items()}
         return Benchmark(self._results | again, self.path)
 

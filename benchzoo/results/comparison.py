@@ -37,9 +37,11 @@ FORMATS: dict[str, FileKind] = {"pickle": "model", "equation": "equation"}
 
 
 class Comparison(Analysis, Reportable):
-    """What `compare` returns for one target. A `model` is a name, "ensemble" or "reduced".
+    """What `compare` returns for one target.
 
-    It defaults to the best.
+    In its methods, `model` is a name, "ensemble" or "reduced", and defaults to the best.
+    `registry` is needed only to refit a model of your own after `load`. Rows and resamples count
+    from 0, and docs/run-folder.md lists the columns of the tables.
 
     >>> result = benchzoo.compare("examples/penguins.csv", "species", models="lasso,cart")
     >>> result.best, result.estimate, result.leaderboard, result.importances
@@ -61,7 +63,10 @@ class Comparison(Analysis, Reportable):
         return leaderboard.out_of_fold(self.record, self._entry(model))
 
     def performance_of(self, model: str) -> pd.DataFrame:
-        """As `performance`, for any model. Only the best's and the reduced one's are corrected."""
+        """The table of `performance`, for any model.
+
+        Only the best model's and the reduced one's measures are corrected for having been picked.
+        """
         return self.measures_of(self._entry(model))[list(self.performance)]
 
     @property
@@ -155,13 +160,19 @@ class Comparison(Analysis, Reportable):
     def pipeline(
         self, model: str | None = None, resample: int | None = None, registry: Any = None
     ) -> "Pipeline":
-        """The unfitted pipeline with a model's chosen settings, and that resample's seed."""
+        """The unfitted pipeline with a model's chosen settings.
+
+        With `resample`, it has that resample's seed, and so reproduces its score.
+        """
         order = np.argsort(self.record.plan.numbers)
         split = ("all",) if resample is None else ("resample", int(order[resample]))
         return self.final_model(model, registry).unfitted(split)
 
     def fit(self, model: str | None = None, registry: Any = None) -> "Pipeline":
-        """The best model, a named one or "ensemble", refitted on all rows of the raw table."""
+        """A scikit-learn pipeline that takes the raw table, with the model refitted on all rows.
+
+        Those include the rows of `holdout=`, but not a `test=` table.
+        """
         return self.final_model(model, registry).fitted()
 
     def predict(
@@ -174,11 +185,16 @@ class Comparison(Analysis, Reportable):
         explain: bool = False,
         **reading: Any,
     ) -> pd.DataFrame:
-        """One row per row of `data`, a table or a file. See docs/predicting.md.
+        """A table with one row for each row of `data`, which is a table or a file.
 
-        A run with a horizon needs no `data`, and gives one row for each forecast.
-        `keep` names columns to use even if most of their values are unlike the training table's.
-        `explain` adds what each variable contributes. `reading` takes the reading options.
+        Its columns are `prediction`, then `low` and `high`, `probability_<class>` or `risk_<T>`,
+        then `warning` and `step` where needed. Its `attrs["notes"]` holds the notes that the
+        command line prints. A run with a horizon needs no `data`, and gives one row for each
+        forecast. See docs/predicting.md.
+
+        `interval` is the level of prediction intervals, such as 0.9. `keep` names columns to use
+        even if most of their values are unlike the training table's. `explain` adds what each
+        variable contributes. `reading` takes the reading options, such as `sheet=`.
         """
         from benchzoo.prediction.table import prediction_table
 
@@ -195,9 +211,10 @@ class Comparison(Analysis, Reportable):
         keep: str | Sequence[str] | None = None,
         **reading: Any,
     ) -> Validation:
-        """Score the frozen model on a table that has the target. `out` is a folder for the results.
+        """Score the model, as it was fitted, on a new table that has the target.
 
-        See docs/chosen-model.md. `keep` and `reading` are as in `predict`.
+        `subgroups` names columns by whose levels to score it too, and `out` is a folder for the
+        results. `keep` and `reading` are as in `predict`. See docs/chosen-model.md.
         """
         from benchzoo.prediction.validation import new_rows
 
@@ -231,7 +248,10 @@ class Comparison(Analysis, Reportable):
         registry: Any = None,
         format: str = "pickle",
     ) -> Path:
-        """Write the fitted pipeline for `pickle.load`, or its "equation" as CSV."""
+        """Write the fitted pipeline for `pickle.load` or `joblib.load`, and return the path.
+
+        With `format="equation"`, it writes the equation as CSV instead.
+        """
         if format not in FORMATS:
             raise InputError(f"--format takes {' or '.join(FORMATS)}, not {format!r}")
         if format == "equation":

@@ -28,7 +28,10 @@ class Reportable(ABC):
         return self._data_files() | (_report().report_files(self) if with_report else {})
 
     def report(self, path: str | Path = "report.html") -> Path:
-        """Write the self-contained page. It replaces no file but an earlier page of benchzoo's."""
+        """Write the self-contained page, and return its path.
+
+        It replaces no file but an earlier page of benchzoo's.
+        """
         return write_output(path, "report", _report().page(self))
 
     @property

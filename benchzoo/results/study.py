@@ -26,8 +26,10 @@ class Study(StudyAnalysis[Comparison], Reportable):
     def __init__(self, results: Mapping[Name, Comparison | str], path: Path | None = None) -> None:
         super().__init__(results)
         self.path = path
+        """The run folder, or None if nothing was written."""
 
     def under(self, retain: str) -> "Study":
+        """The same study under another retention rule."""
         again = {name: comparison.under(retain) for name, comparison in self.comparisons.items()}
         return Study(self._results | again, self.path)
 

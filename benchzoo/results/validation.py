@@ -11,7 +11,7 @@ from benchzoo.storage.files import as_csv
 
 
 class Validation(ValidationAnalysis, Reportable):
-    """A frozen model's performance on a new table.
+    """What `Comparison.validate` returns: a fitted model's performance on a new table.
 
     >>> result = benchzoo.compare("examples/penguins.csv", "sex", models="lasso")
     >>> validation = result.validate("examples/penguins.csv", subgroups="island")
@@ -23,7 +23,7 @@ class Validation(ValidationAnalysis, Reportable):
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """Of the rows that were scored, with their positions in the new table."""
+        """The predictions of the rows that were scored, with their positions in the new table."""
         task, outcome = self.new.task, self.assessed.outcome
         columns = leaderboard.observed(task, slice(None))
         table = pd.DataFrame(columns | outcome.table(self.new.predictions))

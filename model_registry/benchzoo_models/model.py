@@ -104,6 +104,8 @@ class Path:
 class Needs:
     """When a model applies. The size limits save time, so naming the model lifts them.
 
+    Every field is explained in docs/models.md.
+
     >>> Needs(max_rows=5000, instead="ridge", target="positive")
     """
 
@@ -184,7 +186,8 @@ class Model:
     """A named estimator for each task that it does, with their search space.
 
     `space`, `defaults` and a path's values may be functions of the table's `Shape`. A parameter
-    of a nested estimator needs no `step__` prefix when its name is unique.
+    of a nested estimator needs no `step__` prefix when its name is unique. Every field is explained
+    in docs/models.md.
 
     >>> from optuna.distributions import FloatDistribution
     >>> from sklearn.linear_model import Ridge

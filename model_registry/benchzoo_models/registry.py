@@ -53,23 +53,25 @@ class Registry:
         self._models[model.name] = model
 
     def add(self, *models: Model) -> "Registry":
-        """Add models. A bad entry is refused here."""
+        """A registry with these models too. A bad entry is refused here."""
         registry = self._of_vetted(self)
         for model in models:
             registry._admit(model)
         return registry
 
     def select(self, *patterns: str) -> "Registry":
-        """Keep the models that match a name, a caret alias or `family:NAME`."""
+        """A registry of the models that match a name, a caret alias or `family:NAME`."""
         wanted = self._matching(patterns)
         return self._of_vetted(model for model in self if model.name in wanted)
 
     def remove(self, *patterns: str) -> "Registry":
+        """A registry without the models that match, written as for `select`."""
         unwanted = self._matching(patterns)
         return self._of_vetted(model for model in self if model.name not in unwanted)
 
     @property
     def names(self) -> list[str]:
+        """The names of its models."""
         return list(self._models)
 
     def _matching(self, patterns: Iterable[str]) -> set[str]:
