@@ -11,6 +11,10 @@ PAGE = Path(__file__).with_name("options.md")
 HEAD = """\
 # Commands and options
 
+This page lists every command and option. [A first run](first-run.md) is a better place to start.
+Words in capitals stand for your own values: DATA is a table, and RUN is the folder that `compare`
+wrote. `docs/make_options.py` generates this page.
+
 ```
 benchzoo compare DATA --target COLUMN [options]
 benchzoo add RUN DATA --models A,B [--registry FILE]
@@ -22,20 +26,26 @@ benchzoo validate RUN DATA --out DIR [--model NAME] [--subgroups A,B] [--keep A,
 benchzoo export RUN --out FILE [--model NAME] [--format pickle|equation]
 ```
 
-`add` [adds models to a finished run](pipelines.md#adding-a-model-to-a-finished-run).
-`benchmark` runs the same models on [many tables](benchmarks.md), and the commands that take a RUN
-choose one of those with `--table NAME`.
+- `compare` tunes and compares models on a table, and writes a [run folder](run-folder.md).
+- `add` [adds models to a finished run](pipelines.md#adding-a-model-to-a-finished-run).
+- `benchmark` runs the same models on [many tables](benchmarks.md).
+- `models` lists the [models](models.md).
+- `report` writes a run's report and tables again, without fitting anything.
+- `predict` refits a model on all rows, and [predicts each new row](predicting.md), in order.
+- `validate` [scores that model](chosen-model.md#validating-in-another-population) on new rows whose
+  outcome is known.
+- `export` saves that model as a [pipeline](python.md#using-a-model) or an
+  [equation](predicting.md#the-equation).
 
-`report` writes a run's files again from its store. `predict` refits a model (the best, a named one,
-`ensemble` or `reduced`) on all rows and writes [one row per input row](predicting.md), in order.
-`validate` [scores that model](chosen-model.md#validating-in-another-population) on a table that has
-the target. Both take the reading options from `--sheet` to `--below-limit`, and without them
-[read each column as the training table wrote it](files.md#new-data). `export` writes the fitted
-[pipeline](python.md#comparison) or its [equation](predicting.md#the-equation). To refit a model of
-your own, each needs its `--registry FILE`.
+`--model` takes a model's name, `ensemble` or `reduced`, and defaults to the best model. To refit a
+model of your own, give its `--registry FILE` again. If RUN is a benchmark, choose one of its tables
+with `--table NAME`.
 
-Tables go to standard output; progress and notes go to standard error. Names of columns and models
-match in any letter case.
+`predict` and `validate` take the reading options from `--sheet` to `--below-limit`. Without them,
+they [read each column as the training table wrote it](files.md#new-data).
+
+Tables go to standard output, while progress and notes go to standard error. Names of columns and
+models match in any letter case. The exit status tells a script how the command ended.
 
 | exit status | meaning |
 |---|---|
@@ -45,8 +55,6 @@ match in any letter case.
 | 130 | interrupted; the same command resumes the run |
 
 ## Options of `compare`
-
-`docs/make_options.py` generates this page.
 """
 
 
