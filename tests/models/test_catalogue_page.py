@@ -1,4 +1,4 @@
-"""docs/models.md is current, and its examples work."""
+"""docs/models.md is current, and docs/own-models.md is complete."""
 
 import re
 import runpy
@@ -9,6 +9,7 @@ from support import EXAMPLES
 
 SCRIPT = runpy.run_path(str(EXAMPLES.parent / "docs" / "make_models.py"))
 TEXT = SCRIPT["PAGE"].read_text(encoding="utf-8")
+OWN = SCRIPT["PAGE"].with_name("own-models.md").read_text(encoding="utf-8")
 
 
 def test_the_page_is_current():
@@ -16,7 +17,7 @@ def test_the_page_is_current():
 
 
 def test_every_field_is_explained():
-    assert [f.name for f in (*fields(Model), *fields(Needs)) if f"`{f.name}`" not in TEXT] == []
+    assert [f.name for f in (*fields(Model), *fields(Needs)) if f"`{f.name}`" not in OWN] == []
 
 
 def test_a_shared_reference_is_listed_once_with_its_models():
@@ -26,7 +27,7 @@ def test_a_shared_reference_is_listed_once_with_its_models():
 
 def test_the_examples_run():
     found = {}
-    for example in re.findall(r"```python\n(.*?)```", TEXT, flags=re.DOTALL):
+    for example in re.findall(r"```python\n(.*?)```", OWN + TEXT, flags=re.DOTALL):
         exec(example, found)
     assert found["registry"].names[-1] == "pca_ridge"
     assert found["mars"].terms_
