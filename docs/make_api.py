@@ -38,7 +38,7 @@ ESTIMATORS = """\
 ### Estimators
 
 `benchzoo_models.estimators` holds these scikit-learn estimators, which also work
-[on their own](models.md). `help()` on one gives its parameters.
+[on their own](models.md#using-the-estimators-alone). `help()` on one gives its parameters.
 `survival_target(time, event)` makes the `y` of a survival estimator.
 
 | group | names |

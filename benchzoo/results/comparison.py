@@ -188,8 +188,8 @@ class Comparison(Analysis, Reportable):
         """A table with one row for each row of `data`, which is a table or a file.
 
         Its columns are `prediction`, then `low` and `high`, `probability_<class>` or `risk_<T>`,
-        then `warning` and `step` where needed. Its `attrs["notes"]` holds the notes that the
-        command line prints. A run with a horizon needs no `data`, and gives one row for each
+        then `warning`, `time` and `step` where needed. Its `attrs["notes"]` holds the notes that
+        the command line prints. A run with a horizon needs no `data`, and gives one row for each
         forecast. See docs/predicting.md.
 
         `interval` is the level of prediction intervals, such as 0.9. `keep` names columns to use

@@ -104,7 +104,7 @@ class Path:
 class Needs:
     """When a model applies. The size limits save time, so naming the model lifts them.
 
-    Every field is explained in docs/models.md.
+    Every field is explained in docs/own-models.md.
 
     >>> Needs(max_rows=5000, instead="ridge", target="positive")
     """
@@ -187,7 +187,7 @@ class Model:
 
     `space`, `defaults` and a path's values may be functions of the table's `Shape`. A parameter
     of a nested estimator needs no `step__` prefix when its name is unique. Every field is explained
-    in docs/models.md.
+    in docs/own-models.md.
 
     >>> from optuna.distributions import FloatDistribution
     >>> from sklearn.linear_model import Ridge
