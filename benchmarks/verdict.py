@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 from scipy.stats import binomtest
+from sklearn.feature_selection import SelectKBest
 
 import benchzoo
 from benchmarks.harness.options import Options
@@ -92,6 +93,25 @@ def weighted(table: Table, spread: float = 1) -> Table:
     return make
 
 
+def with_gaps(table: Table) -> Table:
+    def make(rng: np.random.Generator, explained: float) -> pd.DataFrame:
+        frame = table(rng, explained)
+        return frame.mask((rng.random(frame.shape) < 0.1) & (frame.columns != "y"))
+
+    return make
+
+
+def redundant(rng: np.random.Generator, explained: float) -> pd.DataFrame:
+    """A third of the columns are near copies of others, and a third are nearly constant."""
+    frame = plain(rng, explained, 60, 100)
+    X = frame.drop(columns="y")
+    copies, rare = (
+        X + 0.2 * rng.normal(size=X.shape),
+        1 * (X.sample(frac=1, random_state=rng) > 1.8),
+    )
+    return frame.join([copies.add_suffix("_copy"), rare.set_axis(X.index).add_suffix("_rare")])
+
+
 @dataclass(frozen=True)
 class Case:
     title: str
@@ -114,6 +134,22 @@ SURVIVAL = {"event": "status", "models": "cox,cox_lasso,weibull,cox_boost,surviv
 ORDINAL = {"task": "ordinal", "models": "polr,ordinal_elastic_net,lasso,lda,knn,cart"}
 COUNT = {"exposure": "size", "models": "poisson,glm.nb,poisson_elastic_net,hurdle,lasso,cart"}
 C_INDEX, WEIGHTS = {"metric": "c_index"}, {"weights": "w"}
+SAMPLERS, GAPS = "upsample,downsample,smote", "knn_impute,iterative_impute,missing_flags"
+SHAPES = "yeo_johnson,quantile,pca,spatial_sign,interactions,log_target"
+FILTERS = ["drop_correlated", "near_zero_variance", ("top", SelectKBest(k=10))]
+WITH_RECIPES = {
+    "auc": ("300 rows, 5% events, AUC; sampling", rare, AUC, SAMPLERS, 0.5),
+    "balanced": (
+        "the same by balanced accuracy",
+        rare,
+        {"metric": "balanced_accuracy"},
+        SAMPLERS,
+        0.5,
+    ),
+    "shapes": ("200 × 10, skewed, RMSE; transformations", skewed, {}, SHAPES, 0.5),
+    "gaps": ("200 × 10, 10% missing, RMSE; imputation", with_gaps(large), {}, GAPS, 0.3),
+    "filters": ("60 × 300, AUC; filters", classes(redundant), AUC, FILTERS, 0.9),
+}
 CASES = {
     "rmse": Case("200 × 10, RMSE", large),
     "mae": Case("200 × 10, skewed, MAE", skewed, {"metric": "mae", "models": "huber,lasso,knn"}),
@@ -206,6 +242,16 @@ CASES = {
         SURVIVAL | WEIGHTS | C_INDEX,
         0.5,
     ),
+    **{
+        f"recipes_{key}{'_without' * (not recipes)}": Case(
+            f"{title}, {'with its recipes' if recipes else 'plain'}",
+            table,
+            options | {"models": "ols,lasso,knn,cart", "recipes": recipes},
+            explained,
+        )
+        for key, (title, table, options, own, explained) in WITH_RECIPES.items()
+        for recipes in (None, own)
+    },
     "zoo_survival": Case(
         "the whole zoo, survival, 200 × 10, 70% censored",
         censored(large, 0.7),

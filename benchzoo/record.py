@@ -32,7 +32,7 @@ REDUCED = "reduced"
 PERSONAL, POOLED, CENTRED = APPROACHES = "personal", "pooled", "centred"
 SHARED_APPROACHES = APPROACHES[1:]
 """Of `--pooled`: one model for all units, and one with each unit's mean taken out."""
-UNLIKELY = "it is slow, and other variants were likelier to lead; name the model in --models"
+UNLIKELY = "the time for recipes went to variants likelier to lead; name the model in --models"
 """Why a model was not tried with a recipe."""
 NOT_POOLED = "not_pooled"
 """The code of the note that says why one of those is missing."""

@@ -117,7 +117,7 @@ class Analysis:
         """The content of recipes.csv: what each recipe gained for the typical model."""
         if self.recipe_gains is None:
             return None
-        return recipes.summary(self.record, self.recipe_gains, list(self.leaderboard["model"]))
+        return recipes.summary(self.record, self.recipe_gains)
 
     @property
     def about_recipes(self) -> str:

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from benchzoo.analysis.differences import Difference, paired
+from benchzoo.analysis.findings import leading_models
+from benchzoo.analysis.leaderboard import ranked
 from benchzoo.common.text import counted, figure, listed
 from benchzoo.record import ModelRecord, Record
 
@@ -53,18 +55,16 @@ def _typical(record: Record, pairs: list[Pair]) -> Difference:
     return paired(series, np.zeros(shared), record.plan)
 
 
-def summary(record: Record, by_model: pd.DataFrame, ranked: list[str]) -> pd.DataFrame:
-    """`ranked` is the leaderboard's order."""
-    rows = []
+def summary(record: Record, by_model: pd.DataFrame) -> pd.DataFrame:
+    rows, in_order = [], ranked(record)
     for recipe, pairs in _pairs(record).items():
         own = by_model[by_model["recipe"] == recipe]
         counts = int((own["low"] > 0).sum()), int((own["high"] < 0).sum())
-        variants = {model.name: model for model in record.models if model.recipe == recipe}
-        best = next((n for n in ranked if n in variants and len(variants[n].scores)), "")
-        ends, why = (np.nan,) * 3, Counter(m.reason for m in variants.values()).most_common(1)[0][0]
-        if pairs or best:
-            why = "" if pairs else "no model has a result both with and without it"
-        ends = _with_interval(_typical(record, pairs)) if pairs else ends
+        variants = [model for model in in_order if model.recipe == recipe]
+        best = next((model.name for model in variants if len(model.scores)), "")
+        ends = _with_interval(_typical(record, pairs)) if pairs else (np.nan,) * 3
+        ((why, _),) = Counter(model.reason for model in variants).most_common(1)
+        why = "" if pairs else "no model has a result both with and without it" if best else why
         rows.append((recipe, len(pairs), *ends, *counts, best, why))
     return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
 
@@ -121,4 +121,21 @@ def statement(record: Record, table: pd.DataFrame) -> str:
             unclear.append(row.recipe)
     if unclear:
         sentences.append(f"{listed(unclear, 20)} made no clear difference to the typical model.")
-    return " ".join(sentences)
+    return " ".join(filter(None, [_at_the_top(record), *sentences]))
+
+
+def _at_the_top(record: Record) -> str:
+    """A recipe that helps most models may still do nothing for the best."""
+    in_order = leading_models(record, len(record.models))
+    plain = next((m for m in in_order if not m.recipe), None)
+    if not (plain and any(model.recipe for model in record.scored)):
+        return ""
+    if not (best := in_order[0]).recipe:
+        return f"No model with a recipe did better than {best.name} without one."
+    loss = record.metric.loss
+    value, low, high = _with_interval(paired(loss(plain.scores), loss(best.scores), record.plan))
+    interval = f" (95% interval {figure(low, 3)} to {figure(high, 3)})" * bool(np.isfinite(low))
+    return (
+        f"{best.name} is ahead of the best model without a recipe, {plain.name}, by "
+        f"{figure(value, 3)}{interval}, which having been picked flatters."
+    )

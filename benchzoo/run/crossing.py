@@ -5,7 +5,7 @@ costs so that no clock decides a result. A variant's own scores never decide whe
 first repeat, so a recipe's gains there are not those of its luckiest variants.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -18,11 +18,11 @@ from benchzoo.run.entries import Entries
 from benchzoo.tuning.contest import Contest
 from benchzoo.tuning.race import Race
 
-SHARE = 0.15
+SHARE = 0.2
 """For each recipe: of the work that the plain models' first repeat and tuning took."""
 LEAST_MS = 2000
 CHEAP_SHARE = 1 / 3
-"""Of the allowance, for the cheapest variants. Their gains tell which others are worth a try."""
+"""Of the allowance, for the cheapest variants. They and the best model's tell which others to try."""
 UNTRIED = "the run ended before its recipe was tried"
 
 
@@ -47,11 +47,12 @@ class Crossing:
             if (race := self._race(workflow, own, contest))
         }
         optional = sorted((race for race in offered if race.after), key=self._cost)
-        cheap = self._affordable(optional, CHEAP_SHARE * allowance)
-        yield from contest.enter([*(race for race in offered if not race.after), *cheap])
-        rest, gains = [race for race in optional if race not in cheap], _typical_gains(cheap)
-        rest.sort(key=lambda race: _loss(race.after) - gains.get(race.steps, 0))
-        likely = self._affordable(rest, allowance - sum(map(self._cost, cheap)))
+        best = min((race.after for race in optional), key=_loss, default=None)
+        first = self._affordable(optional, CHEAP_SHARE * allowance)
+        first += [race for race in optional if race.after is best and race not in first]
+        yield from contest.enter([*(race for race in offered if not race.after), *first])
+        rest = sorted((race for race in optional if race not in first), key=_prospects(first))
+        likely = self._affordable(rest, allowance - sum(map(self._cost, first)))
         for race in set(rest) - set(likely):
             self._entries.without_race(offered[race], Failure("skipped", UNLIKELY))
         yield from contest.enter(likely)
@@ -106,10 +107,18 @@ def _loss(race: Race | None) -> float:
     return float(np.nanmean(metric.loss(race.scores(race.plan.repeat_ends[0]))))
 
 
-def _typical_gains(races: list[Race]) -> dict[str, float]:
-    """By recipe. The leading models seldom gain as much as the cheap ones, so it is halved."""
-    found: dict[str, list[float]] = {}
-    for race in races:
-        if race.depth:
-            found.setdefault(race.steps, []).append(_loss(race.after) - _loss(race))
-    return {name: float(np.median(gains)) / 2 for name, gains in found.items()}
+def _prospects(tried: list[Race]) -> Callable[[Race], float]:
+    """A variant's likely loss: its plain model's, less what the recipe gained in its family.
+
+    Other families tell less, since a recipe mends what one kind of model lacks.
+    """
+    gains: dict[tuple[str, ...], list[float]] = {}
+    for race in (race for race in tried if race.depth):
+        for key in ((race.steps,), (race.steps, race.model.family)):
+            gains.setdefault(key, []).append(_loss(race.after) - _loss(race))
+
+    def loss(race: Race) -> float:
+        overall = np.median(gains.get((race.steps,), 0)) / 2
+        return _loss(race.after) - np.median(gains.get((race.steps, race.model.family), overall))
+
+    return loss

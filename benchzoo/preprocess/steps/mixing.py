@@ -116,8 +116,8 @@ class Interactions(_Mixing):
         if products <= MOST_PRODUCTS and products * shape.rows <= MOST_CELLS:
             return None
         return (
-            f"the recipe would add {products:,} columns, and takes up to {MOST_PRODUCTS:,} columns and "
-            f"{MOST_CELLS:,} cells"
+            f"the recipe would add {products:,} columns, and takes up to {MOST_PRODUCTS:,} "
+            f"columns and {MOST_CELLS:,} cells"
         )
 
     def transformer(self, variables: Array, seed: int) -> Any:
@@ -143,9 +143,15 @@ class OwnTransformer(_Mixing):
     fewest_columns, idle = 1, "there is no column to give it"
 
     def __init__(self, name: str, transformer: Any) -> None:
+        from sklearn.base import clone
         from sklearn.pipeline import Pipeline
 
-        self.name, self.label, self.definition = name, type(transformer).__name__, transformer
+        # Unfitted, so that it stays the same recipe when its owner goes on to fit it.
+        self.name, self.label, self.definition = (
+            name,
+            type(transformer).__name__,
+            clone(transformer),
+        )
         self.inputs = usual_inputs([Pipeline([("own", transformer)])])
         self.reads_text = self.inputs == "raw"
 
