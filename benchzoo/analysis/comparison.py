@@ -108,19 +108,20 @@ class Analysis:
 
     @cached_property
     def recipe_gains(self) -> pd.DataFrame | None:
-        """The content of recipe_gains.csv: what each recipe gained for each model."""
+        """With `recipes=`, the content of recipe_gains.csv: what each gained for each model."""
         has_any = any(model.recipe for model in self.record.models)
         return recipes.gains(self.record) if has_any else None
 
     @cached_property
     def recipes(self) -> pd.DataFrame | None:
-        """The content of recipes.csv: what each recipe gained for the typical model."""
+        """With `recipes=`, the content of recipes.csv: what each gained for the typical model."""
         if self.recipe_gains is None:
             return None
         return recipes.summary(self.record, self.recipe_gains)
 
     @property
     def about_recipes(self) -> str:
+        """With `recipes=`, what they gained, in the verdict's words."""
         return "" if self.recipes is None else recipes.statement(self.record, self.recipes)
 
     @cached_property

@@ -137,5 +137,5 @@ def _at_the_top(record: Record) -> str:
     interval = f" (95% interval {figure(low, 3)} to {figure(high, 3)})" * bool(np.isfinite(low))
     return (
         f"{best.name} is ahead of the best model without a recipe, {plain.name}, by "
-        f"{figure(value, 3)}{interval}, which having been picked flatters."
+        f"{figure(value, 3)}{interval}. That gap is flattered by the choice among variants."
     )

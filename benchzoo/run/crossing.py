@@ -18,11 +18,11 @@ from benchzoo.run.entries import Entries
 from benchzoo.tuning.contest import Contest
 from benchzoo.tuning.race import Race
 
-SHARE = 0.2
+SHARE = 0.15
 """For each recipe: of the work that the plain models' first repeat and tuning took."""
-LEAST_MS = 2000
+LEAST_MS = 1500
 CHEAP_SHARE = 1 / 3
-"""Of the allowance, for the cheapest variants. They and the best model's tell which others to try."""
+"""Of the allowance, for the cheapest variants. They and the best model's guide the rest."""
 UNTRIED = "the run ended before its recipe was tried"
 
 
@@ -39,7 +39,7 @@ class Crossing:
     def __call__(self, contest: Contest) -> Flow[None]:
         sized = yield from self._sized()
         spent = sum(race.work for race in contest.races.values())
-        allowance = len(sized) * max(SHARE * spent, LEAST_MS)
+        allowance = len(sized) * (each := max(SHARE * spent, LEAST_MS))
         offered = {
             race: workflow
             for name, own in sized.items()
@@ -48,7 +48,8 @@ class Crossing:
         }
         optional = sorted((race for race in offered if race.after), key=self._cost)
         best = min((race.after for race in optional), key=_loss, default=None)
-        first = self._affordable(optional, CHEAP_SHARE * allowance)
+        by_recipe = ([race for race in optional if race.steps == name] for name in sized)
+        first = [race for own in by_recipe for race in self._affordable(own, CHEAP_SHARE * each)]
         first += [race for race in optional if race.after is best and race not in first]
         yield from contest.enter([*(race for race in offered if not race.after), *first])
         rest = sorted((race for race in optional if race not in first), key=_prospects(first))

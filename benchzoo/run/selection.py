@@ -23,10 +23,11 @@ class Selection:
             raise InputError(str(error)) from None
         self.models = [model for model in chosen if model.name not in excluded]
         asked, barred = ({n.casefold() for n in own} for own in (settings.models, settings.exclude))
-        is_asked = SMOOTHING.name in asked or not (asked or settings.registry is not None)
-        if settings.horizon and is_asked and SMOOTHING.name not in barred:
+        is_usual = settings.horizon and not asked and settings.registry is None
+        if (is_usual or SMOOTHING.name in asked) and SMOOTHING.name not in barred:
             self.models.insert(0, SMOOTHING)
         self.named = {registry[name].name for name in wanted if name in registry}
+        self.named |= asked & {SMOOTHING.name}
 
     @property
     def reads_text(self) -> bool:

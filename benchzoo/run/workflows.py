@@ -89,7 +89,7 @@ class WorkflowSet:
         return [
             self._workflow(with_constant(model, constant), outcome.task)
             for model in self._taking_part(outcome.task)
-            if applies(model, problem.task.timeline)
+            if model.name in self._named or applies(model, problem.task.timeline)
         ]
 
     def variants_of(self, problem: Problem) -> list[Workflow]:
@@ -109,6 +109,8 @@ class WorkflowSet:
     ) -> str | None:
         if not (model := workflow.model).does(problem.task.outcome.task):
             return f"is for {' and '.join(model.tasks)} only"
+        if not applies(model, problem.task.timeline):
+            return "needs --horizon, and the past of a numeric target"
         needs_none = workflow.reads_text or model.family == "baseline"
         if not (needs_none or problem.task.plain_features.size):
             return 'the only predictors are free text, which needs inputs="raw"'

@@ -6,7 +6,7 @@ import pytest
 
 import benchzoo
 from benchzoo.cli import main
-from support import board
+from support import board, linear_table
 
 WEEK = np.array([0, 1, 2, 1, 4, 12, 9])
 
@@ -240,3 +240,8 @@ def test_options_that_cannot_work_are_refused(compare, options, message):
 def test_series_that_share_their_times_need_a_panel(compare):
     with pytest.raises(benchzoo.InputError, match="use --panel"):
         compare(shops(), time="day", horizon=3, models="ols")
+
+
+def test_smoothing_says_why_it_did_not_run_where_it_was_named(compare):
+    result = compare(linear_table(), models="smoothing,ols", folds=2)
+    assert "needs --horizon" in board(result).loc["smoothing", "reason"]

@@ -226,10 +226,10 @@ def test_a_bad_recipe_is_refused_before_the_table_is_read(compare, recipes, mess
 def test_unnamed_models_share_an_allowance_and_keep_at_most_one_variant(compare, monkeypatch):
     monkeypatch.setattr(crossing, "LEAST_MS", 60)
     monkeypatch.setattr(crossing, "SHARE", 0)
-    registry = benchzoo.default_registry().select("ols", "ridge", "pls", "mlp")
+    registry = benchzoo.default_registry().select("ols", "ridge", "pls", "extra_trees")
     options = {"registry": registry, "recipes": "yeo_johnson,quantile", "folds": 5, "repeats": 2}
     found = board(compare(curved(), **options))
-    assert "likelier to lead" in found.loc["mlp+quantile", "reason"]
+    assert "likelier to lead" in found.loc["extra_trees+quantile", "reason"]
     assert found.loc["ols+yeo_johnson", "retained"]
     assert found.loc["ols+quantile", "reason"].startswith("it was behind ols+yeo_johnson after 5")
 
