@@ -186,7 +186,9 @@ class _TableModel(BaseEstimator):
             return Rows(values, None, exposure, unseen)
         times, series = clock(X[history.time]), self.series_.get_indexer(self._series(X))
         recent = history.recent(X, self.outcome.encode)
-        timeline = Timeline(times, times, series, recent, is_date=False, past=history.past)
+        timeline = Timeline(
+            times, times, series, recent, is_date=False, past=history.past, chains=history.chains
+        )
         if (schedule := history.schedule) and schedule.season > 1:
             phases = (
                 X[PHASE] if PHASE in X else schedule.phases(schedule.after(times, history.lead))

@@ -10,6 +10,7 @@ from benchzoo.io.schema import Schema
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
 from benchzoo.preprocess.encoders import MAX_DUMMIES, Calendar, Dummies, Omitted, Ranks
+from benchzoo.preprocess.past import KnownPast
 from benchzoo.preprocess.recipes import Recipe, Rows
 from benchzoo_models.estimators.case_weights import quantile, total_weight, weighted
 
@@ -52,9 +53,14 @@ class Preparation(Recipe):
     let a rare level dominate every distance.
     """
 
+    _leaves_gaps = False
+
     def __init__(
         self, inputs: str, schema: Schema, outcome: Outcome, rows: Rows, target: Target
     ) -> None:
+        fills = not self._leaves_gaps and inputs != "scaled_gaps"
+        self.past = KnownPast(schema, rows.values, rows.timeline, target, fills)
+        rows, target = rows.take(self.past.trained), target.take(self.past.trained)
         values, proxy, weights = rows.values, outcome.proxy(target), target.weights
         scaled, self.keeps_gaps = inputs.startswith("scaled"), inputs.endswith("gaps")
         self.is_scaled = scaled
@@ -92,6 +98,9 @@ class Preparation(Recipe):
             (self._filled(self._expanded(values)) - self.centre) / self.scale
         )
 
+    def training_set(self, outcome: Outcome, rows: Rows, target: Target) -> tuple[Array, Target]:
+        return self(rows)[self.past.trained], target.take(self.past.trained)
+
     def keep_best(self, count: int, rows: Rows, proxy: Array, weights: Array | None) -> None:
         if len(self._kept) > count:
             strengths = associations(self(rows), proxy, weights)
@@ -116,6 +125,7 @@ class Preparation(Recipe):
         return names
 
     def _expanded(self, values: Array) -> Array:
+        values = self.past(values)
         if not self.encoders:
             return values
         expanded = values[:, self._sources]

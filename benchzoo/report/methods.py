@@ -152,6 +152,11 @@ class Methods(Text):
         if settings.lags:
             earlier = counted(settings.lags, "earlier value")
             sentences.append(f"We added {earlier} of the target and the predictors.")
+        if any(r.task.history and r.task.history.chains for r in self._records):
+            sentences.append(
+                "Where successive values were alike, an unknown one was filled from the nearest "
+                "known one, and a series’ first rows, which have no past, were not trained on."
+            )
         return sentences
 
     def _resampling(self) -> list[str]:

@@ -65,12 +65,12 @@ TASK = Part(
     target=Part(Target, "values weights exposure events censoring"),
     timeline=Part(
         Timeline,
-        "times label_times series recent is_date seasonal phases steps spread progress past",
+        "times label_times series recent is_date seasonal phases steps spread progress past chains",
     ),
     history=Part(
         History,
         "time panel lead lags own_past tail series_names target horizon derived stride "
-        "max_gap is_gap_given",
+        "max_gap is_gap_given chains",
         schedule=Part(Schedule, "is_date step months slots period season"),
         parts=Part(TimeParts, "first second lowest width"),
         gaps=Part(Gaps, "waits is_break pairs left_out"),

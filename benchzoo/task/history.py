@@ -74,6 +74,8 @@ class History:
     parts: TimeParts | None = None
     """The two columns that `time` is made from, if it is."""
     gaps: Gaps | None = None
+    chains: tuple[tuple[str, ...], ...] = ()
+    """See `Timeline.chains`."""
 
     @property
     def time_columns(self) -> list[str]:
@@ -102,6 +104,15 @@ class History:
         """See `Timeline.past`."""
         guesses = [name for name, role, _ in self.derived if role in ("smoothed", "seasonal")]
         return *guesses, *self.own_past
+
+    def chained(self) -> "History":
+        """With the `chains` of its lags and of the target's past."""
+        chains = {self.target: [self.target]} if self.target in self.own_past else {}
+        for name, column, steps in self.lags:
+            if steps > 0:
+                chains.setdefault(column, [column] * (column != self.target)).append(name)
+        seasonal = [(name,) for name, role, _ in self.derived if role == "seasonal"]
+        return replace(self, chains=(*map(tuple, chains.values()), *seasonal))
 
     @property
     def counts_days(self) -> bool:

@@ -168,7 +168,7 @@ class Series:
         self, predictors: list[str], pairs: Pairs, texts: list[str]
     ) -> tuple[pd.DataFrame, Timeline]:
         """It completes `history` too, whose last rows keep their free `texts`, but lag none."""
-        self.history = history = self._completed(predictors, texts)
+        self.history = history = self._completed(predictors, texts).chained()
         frame, outcome = self.data.frame.reset_index(drop=True), self.outcome
         label_times = self.times[pairs.labels]
         if history.horizon:
@@ -189,6 +189,7 @@ class Series:
             steps=pairs.steps if history.horizon else None,
             progress=self._progress()[both] if self.has_own_clock else None,
             past=history.past,
+            chains=history.chains,
             **{part: found[name].to_numpy() for part, name in parts.items() if name in found},
         )
         return found[[*predictors, *history.made_names]].reset_index(drop=True), timeline

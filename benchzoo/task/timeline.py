@@ -32,6 +32,8 @@ class Timeline:
     """On each series' own clock: rows × (origin, label), as shares of the series."""
     past: tuple[str, ...] = ()
     """The predictors that are in the target's units, the best guess of it first."""
+    chains: tuple[tuple[str, ...], ...] = ()
+    """The predictors that hold one quantity at different times, the latest first."""
 
     def take(self, rows: Array) -> "Timeline":
         own = ((part.name, getattr(self, part.name)) for part in fields(self))

@@ -1,7 +1,7 @@
 """The rows of equation.csv, and those that turn a table's cells into a model's columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -87,16 +87,30 @@ class Sheet:
             else:
                 form = task.formats.get(task.sources[name])
                 about["unit"] = (form and (form.unit or form.heading_unit)) or ""
-                own = iter([self._number("", cell(name), fills[""], about)])
+                others = [names[j] for j in preparation.past.stand_ins.get(variable, [])]
+                own = iter([self._number("", cell(name), fills[""], about, others)])
             found |= zip(columns.tolist(), own, strict=True)
         return found
 
-    def _number(self, term: str, formula: str, fill: float, about: dict[str, Any]) -> Source:
+    def _number(
+        self,
+        term: str,
+        formula: str,
+        fill: float,
+        about: dict[str, Any],
+        stand_ins: Sequence[str] = (),
+    ) -> Source:
         is_blank, label = (
             f'{cell(about["variable"])}=""',
             ": ".join(filter(None, [about["variable"], term])),
         )
-        filled = f"IF({is_blank},{literal(np.nan_to_num(fill))},{formula})"
+        instead = literal(np.nan_to_num(fill))
+        for other in reversed(stand_ins):
+            instead = f'IF({cell(other)}="",{instead},{cell(other)})'
+        if stand_ins:
+            note = f"A blank takes the first known of {listed(stand_ins)}, and only then the fill."
+            about = about | {"note": f"{about['note']} {note}".strip()}
+        filled = f"IF({is_blank},{instead},{formula})"
         name = self.add("input", label, filled, fill=fill, **about)
         return Source(label, {name: 1}, f"IF({is_blank},1,0)" if np.isnan(fill) else "0")
 
