@@ -43,7 +43,7 @@ class Ranking:
 
 def fair_scores(comparisons: Sequence[Sequence[Record]], held_out: bool) -> pd.DataFrame:
     """Units × models: scores that tuning does not flatter, averaged over each unit's records."""
-    scores = _held_out if held_out else _cross_fitted
+    scores = _held_out if held_out else _against_baselines
     means = [pd.DataFrame(map(scores, records)).mean(skipna=False) for records in comparisons]
     return pd.DataFrame(means)
 
@@ -61,11 +61,20 @@ def resampled_score(record: Record) -> dict[str, float]:
     return _cross_fitted(record, times=1, all_repeats=True)
 
 
+def _against_baselines(record: Record) -> dict[str, float]:
+    """On noise, no tuned model may rank ahead of a baseline.
+
+    An error charges for guessing, and the optimism taken once is enough. An AUC does not, and needs
+    it twice, though that is too much for some models.
+    """
+    return _cross_fitted(record, times=1 if record.metric.is_error else 2)
+
+
 def _held_out(record: Record) -> dict[str, float]:
     return {model.name: model.holdout_score for model in record.scored}
 
 
-def _cross_fitted(record: Record, times: int = 2, all_repeats: bool = False) -> dict[str, float]:
+def _cross_fitted(record: Record, times: int, all_repeats: bool = False) -> dict[str, float]:
     """Each resample is scored with the setting that the other resamples choose.
 
     All models are scored on the same resamples. In k-fold, the other folds' models were trained on

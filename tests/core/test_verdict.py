@@ -116,6 +116,22 @@ def test_a_studys_ranks_are_not_flattered_by_tuning(compare, holdout):
     assert "No model ranks clearly ahead" in study._repr_html_()
 
 
+def test_a_study_takes_the_optimism_of_an_error_once(compare):
+    frame = linear_table(80, 10, noise=2).assign(unit=np.arange(80) % 2)
+    study = compare(frame, by="unit", models="ridge", folds=5, preset="full")
+    for comparison, found in zip(study, Overview(study).means["ridge"], strict=True):
+        (folds,) = (tried.scores for tried in comparison.record.model("ridge").tried)
+        chosen = [folds[i, np.delete(folds, i, 0).mean(axis=0).argmin()] for i in range(5)]
+        assert found == pytest.approx(np.mean(chosen)) and found > folds.mean(axis=0).min()
+
+
+def test_on_noise_no_tuned_model_ranks_ahead_by_its_error(compare):
+    frame = noise_table(30 * 40, 12).assign(unit=np.arange(1200) % 30)
+    view = Overview(compare(frame, by="unit", models="lasso,knn", folds=4, preset="quick"))
+    assert not view.ranking.ahead_of(view.baselines)
+    assert (view.means["lasso"] < view.means["baseline"]).mean() < 0.6
+
+
 def mice(seed=0):
     rng, mouse = np.random.default_rng(seed), np.repeat(np.arange(40), 5)
     values = rng.normal(size=(40, 5))[mouse] + 0.2 * rng.normal(size=(200, 5))
