@@ -251,17 +251,10 @@ class Record:
         return self.task.outcome.at(model.cut_off)
 
     def as_scored(self, model: ModelRecord, metric: Metric) -> Array:
-        """Its out-of-fold predictions, as that metric is to take them."""
+        """Its predictions, as that metric takes each resample's. `OutOfFold` pools them."""
         if model.cut_offs is None or not metric.uses_cut_off:
-            return self.ranked(model.predictions) if metric.ranks_only else model.predictions
+            return model.predictions
         return self.plan.called(model.predictions, model.cut_offs)
-
-    def ranked(self, predictions: Array) -> Array:
-        """Out-of-fold predictions, as a metric of ranks is to pool them."""
-        baseline = self.model("baseline").predictions
-        if not 0 < len(predictions) <= len(baseline):
-            return predictions
-        return self.task.outcome.on_one_scale(predictions, baseline)
 
     def holdout_score(self, model: ModelRecord, metric: Metric) -> float:
         """At the model's own cut-off, if the metric takes one."""

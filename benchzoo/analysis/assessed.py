@@ -8,6 +8,7 @@ import pandas as pd
 
 from benchzoo.analysis.diagnostics import latest_positions
 from benchzoo.analysis.estimate import unit_noun
+from benchzoo.analysis.out_of_fold import OutOfFold
 from benchzoo.analysis.uncertainty import FEWEST_UNITS, Sample
 from benchzoo.common.arrays import Array
 from benchzoo.common.text import counted
@@ -32,7 +33,7 @@ class Scored:
     calls: Array
     """The predictions after the decision rule: sure of the class that each row is given."""
     ranked: Array | None = None
-    """Of resampled rows: see `Record.ranked`."""
+    """Of resampled rows: see `OutOfFold.ranked`."""
 
     def take(self, rows: Any) -> "Scored":
         parts, ranked = (self.predictions[rows], self.calls[rows]), self.ranked
@@ -46,9 +47,14 @@ class Scored:
             replace(own, target=own.target.censored_as()) if len(own.rows) < len(self.rows) else own
         )
 
+    @property
+    def ordering(self) -> Array:
+        """What the rows are ranked by."""
+        return self.predictions if self.ranked is None else self.ranked
+
     def taken_by(self, metric: Metric) -> Array:
-        if metric.ranks_only and self.ranked is not None:
-            return self.ranked
+        if metric.ranks_only:
+            return self.ordering
         return self.calls if metric.uses_cut_off else self.predictions
 
     def score(self, metric: Metric, counts: Array | None = None) -> Array:
@@ -106,8 +112,8 @@ def resampled(record: Record, model: ModelRecord) -> Assessed:
     task, plan, predictions = record.task, record.plan, model.predictions
     outcome, rows = record.outcome_of(model), plan.tested_rows(len(model.scores))
     target = task.target.take(rows)
-    predictions = target.levelled(predictions) if model.name == "baseline" else predictions
-    ranked = None if model.name == "baseline" else record.ranked(predictions)
+    ranked = OutOfFold.of(record).ranked(predictions, model.name)
+    predictions = ranked if model.name == "baseline" else predictions
     pooled = Scored(rows, target, predictions, outcome.calls(predictions), ranked)
     if model.cut_offs is not None:
         pooled = replace(pooled, calls=plan.called(predictions, model.cut_offs))

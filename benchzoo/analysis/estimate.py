@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from benchzoo.analysis.cut_offs import CutOffs
+from benchzoo.analysis.out_of_fold import OutOfFold
 from benchzoo.analysis.uncertainty import Draws, Sample
 from benchzoo.common.arrays import Array
 from benchzoo.common.hashing import random_stream
@@ -49,13 +49,6 @@ def bootstrap(
 
 def unit_noun(task: Task) -> str:
     return "stretches of time" if task.history else "rows" if task.groups is None else "groups"
-
-
-def levelled(name: str, predictions: Array, metric: Metric, target: Target) -> Array:
-    """The baseline differs between folds, which a pooled AUC would take for skill or its lack."""
-    if (metric.has_chance_level or metric.ranks_only) and name == "baseline":
-        return target.levelled(predictions)
-    return predictions
 
 
 def left_out_draws(
@@ -109,7 +102,7 @@ class Estimator:
     def __init__(self, record: Record, metric: Metric, best: ModelRecord) -> None:
         self.record, self.metric, self.best = record, metric, best
         self.plan, self.task, self.seed = record.plan, record.task, record.settings.seed
-        self.baselines = record.baselines
+        self.baselines, self._folds = record.baselines, OutOfFold.of(record)
         self.rows = self.plan.tested_rows(self.plan.one_pass)
         self._target = self.task.target.take(self.rows)
 
@@ -151,7 +144,7 @@ class Estimator:
 
     def optimism_of(self, model: ModelRecord, rivals: Iterable[Array]) -> float:
         """What BBC finds in having picked it from among these predictions."""
-        return self._choice([self._own(model), *self._as_scored(rivals)])[1]
+        return self._choice([self._own(model), *self._as_pooled(rivals)])[1]
 
     @property
     def optimism(self) -> float:
@@ -171,7 +164,7 @@ class Estimator:
 
     def interval_of(self, predictions: Array, value: float) -> tuple[float, float]:
         """Around the value that other out-of-fold predictions are given."""
-        losses = self._left_out(self._as_scored([predictions])[0])
+        losses = self._left_out(self._as_pooled([predictions])[0])
         return Draws(self.metric, self._bootstrap[1], losses, {}).interval(value)
 
     @property
@@ -184,8 +177,7 @@ class Estimator:
 
     def pooled(self, model: ModelRecord) -> float:
         target = self.task.target.take(self.plan.tested_rows(len(model.scores)))
-        own = self.record.as_scored(model, self.metric)
-        return float(self.metric.score(target, levelled(model.name, own, self.metric, target)))
+        return float(self.metric.score(target, self._folds.of_model(model, self.metric)))
 
     def _holdout_bootstrap(self, chosen: ModelRecord) -> tuple[Array, Sample, Target]:
         metric, rows = self.metric, self.plan.holdout
@@ -215,13 +207,10 @@ class Estimator:
         return estimate_of(draws, value, "holdout", self.pooled(self.best), baselines, gain)
 
     def _own(self, model: ModelRecord) -> Array:
-        own = self.record.as_scored(model, self.metric)[: len(self.rows)]
-        return levelled(model.name, own, self.metric, self._target)
+        return self._folds.of_model(model, self.metric)[: len(self.rows)]
 
-    def _as_scored(self, rivals: Iterable[Array]) -> list[Array]:
-        cut_offs = CutOffs(self.task, self.plan)
-        own = [cut_offs.as_scored(rival[: len(self.rows)], self.metric) for rival in rivals]
-        return [*map(self.record.ranked, own)] if self.metric.ranks_only else own
+    def _as_pooled(self, rivals: Iterable[Array]) -> list[Array]:
+        return [self._folds.as_pooled(rival[: len(self.rows)], self.metric) for rival in rivals]
 
     @cached_property
     def _bootstrap(self) -> tuple[Array, Sample]:
@@ -251,7 +240,7 @@ class Estimator:
     def _bbc(self) -> tuple[Draws, float]:
         assert self.record.rivals is not None
         own = {model.name: self._own(model) for model in (self.best, *self.baselines)}
-        chosen, optimism = self._choice([*own.values(), *self._as_scored(self.record.rivals)])
+        chosen, optimism = self._choice([*own.values(), *self._as_pooled(self.record.rivals)])
         baselines = {model.name: self._left_out(own[model.name]) for model in self.baselines}
         sample = self._bootstrap[1]
         return left_out_draws(self.task, self.metric, sample, chosen, baselines), optimism

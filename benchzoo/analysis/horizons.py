@@ -5,6 +5,7 @@ import pandas as pd
 
 from benchzoo.analysis import assessed, performance
 from benchzoo.analysis.leaderboard import ranked
+from benchzoo.analysis.out_of_fold import OutOfFold
 from benchzoo.metrics.measures import Measure
 from benchzoo.record import ModelRecord, Record
 
@@ -19,7 +20,7 @@ def by_step(record: Record) -> pd.DataFrame | None:
         if len(model.scores):
             tested, own = (
                 record.plan.tested_rows(len(model.scores)),
-                record.as_scored(model, metric),
+                OutOfFold.of(record).of_model(model, metric),
             )
             for step, places in pd.Series(tested).groupby(steps[tested]).indices.items():
                 score = metric.score(task.target.take(tested[places]), own[places])

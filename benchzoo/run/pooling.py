@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchzoo.analysis.choice import Choice
+from benchzoo.analysis.out_of_fold import OutOfFold
 from benchzoo.common.notes import Note
 from benchzoo.errors import InputError
 from benchzoo.fitting.problem import Problem
@@ -86,7 +87,9 @@ class Pool:
             if personal.is_held_out and best.holdout is not None:
                 predictions, optimism = best.held_out(metric)[self.merged.held_out(unit)], 0.0
             elif not personal.is_held_out and is_whole and record.estimate:
-                predictions = record.as_scored(best, metric)[self.merged.resampled(unit)]
+                predictions = OutOfFold.of(record).of_model(best, metric)[
+                    self.merged.resampled(unit)
+                ]
                 optimism = record.estimate.optimism or 0.0
             else:
                 continue

@@ -43,10 +43,10 @@ def study_cells(record: Record, best: ModelRecord) -> dict[Column, object]:
 
 
 def charts(found: Sequence[Assessed], source: str, seed: int) -> Iterator[Chart]:
-    events = {own.model: classes.events_of(own) for own in found}
+    events = {own.model: classes.events_of(own, is_ranked=True) for own in found}
     first, subject = found[0], f"{source} The positive class is {found[0].outcome.positive}."
     yield from classes.roc(events, subject, first)
-    curve = {first.model: risk_calibration(*events[first.model][:2], first.sample)}
+    curve = {first.model: risk_calibration(*classes.events_of(first)[:2], first.sample)}
     yield from calibration.charts(curve, f"Calibration of {first.model}", subject, of_risks=True)
     yield from decisions.charts(first, source, seed)
     yield classes.confusion(first, source)

@@ -32,9 +32,10 @@ Event = tuple[Array, Array, Array | None]
 """Whether it happened in each row, its predicted probability, and the rows' weights."""
 
 
-def events_of(own: Assessed) -> Event:
+def events_of(own: Assessed, is_ranked: bool = False) -> Event:
     """Of two classes."""
-    return own.once.target.values == 1, own.once.predictions[:, 0], own.once.target.weights
+    p = own.once.ordering if is_ranked else own.once.predictions
+    return own.once.target.values == 1, p[:, 0], own.once.target.weights
 
 
 def _majority_accuracy(record: Record) -> float:

@@ -43,11 +43,14 @@ def draw_forecast(axes: Axes, record: Record, x: Array, predicted: Array) -> mar
 
 def charts(found: Sequence[Assessed], source: str, seed: int) -> Iterator[Chart]:
     first, labels = found[0], found[0].outcome.output_labels
-    y, p, weights = first.once.target.values, first.once.predictions, first.once.target.weights
+    y, weights = first.once.target.values, first.once.target.weights
     subject = f"{source} For {first.model}, each class against the rest."
     subject += words.first_of(len(SERIES), len(labels), "classes, the commonest")
-    events = {labels[code]: (y == code, p[:, code], weights) for code in commonest(y, len(SERIES))}
-    yield from classes.roc(events, subject, first)
+    ranked, events = (
+        {labels[code]: (y == code, p[:, code], weights) for code in commonest(y, len(SERIES))}
+        for p in (first.once.ordering, first.once.predictions)
+    )
+    yield from classes.roc(ranked, subject, first)
     curves = {label: risk_calibration(*own[:2], first.sample) for label, own in events.items()}
     yield from calibration.charts(curves, f"Calibration of {first.model}", subject, of_risks=True)
     yield classes.confusion(first, source)

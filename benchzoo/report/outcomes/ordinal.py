@@ -77,11 +77,14 @@ def charts(found: Sequence[Assessed], source: str, seed: int) -> Iterator[Chart]
     places = np.unique(np.linspace(0, len(cuts) - 1, len(SERIES)).round().astype(int))
     subject = f"{source} For {first.model}, each level or a higher one against the lower ones."
     subject += words.first_of(len(places), len(cuts), "cuts, evenly spread")
-    events = {
-        label: (target.values >= codes[0], p[:, codes].sum(axis=1).clip(0, 1), target.weights)
-        for label, codes in (cuts[place] for place in places)
-    }
-    yield from classes.roc(events, subject, first)
+    ranked, events = (
+        {
+            label: (target.values >= codes[0], own[:, codes].sum(axis=1).clip(0, 1), target.weights)
+            for label, codes in (cuts[place] for place in places)
+        }
+        for own in (first.once.ordering, p)
+    )
+    yield from classes.roc(ranked, subject, first)
     curves = {label: risk_calibration(*own[:2], first.sample) for label, own in events.items()}
     yield from calibration.charts(curves, f"Calibration of {first.model}", subject, of_risks=True)
     yield classes.confusion(first, source)

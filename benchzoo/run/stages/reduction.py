@@ -7,6 +7,7 @@ import pandas as pd
 
 from benchzoo.analysis.cut_offs import CutOffs
 from benchzoo.analysis.estimate import Estimator
+from benchzoo.analysis.out_of_fold import OutOfFold
 from benchzoo.common.arrays import Array
 from benchzoo.common.notes import Note
 from benchzoo.execution.flow import Together, results_of
@@ -67,8 +68,8 @@ def _chosen(
     scores = [cut_offs.scores(own, metric) for own in predictions]
     observed = record.task.target.take(cut_offs.rows[: predictions.shape[1]])
     # Pooled, as the estimate is: a mean over folds would let a small group count as a large one.
-    scored = [record.ranked(p) if metric.ranks_only else p for p in predictions]
-    pooled = np.array([metric.score(observed, cut_offs.as_scored(p, metric)) for p in scored])
+    scored = (OutOfFold.of(record).as_pooled(own, metric) for own in predictions)
+    pooled = np.array([metric.score(observed, own) for own in scored])
     means = np.nan_to_num(metric.sign * pooled, nan=np.inf)
     limit = means.min() + _standard_error(record, scores[means.argmin()])
     index = int(np.flatnonzero(means <= limit)[-1])

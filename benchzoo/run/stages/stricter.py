@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchzoo.analysis.cut_offs import CutOffs
-from benchzoo.analysis.estimate import bootstrap, estimate_of, left_out_draws, levelled
+from benchzoo.analysis.estimate import bootstrap, estimate_of, left_out_draws
+from benchzoo.analysis.out_of_fold import OutOfFold
 from benchzoo.analysis.uncertainty import Draws
 from benchzoo.common.arrays import Array
 from benchzoo.common.notes import Note
@@ -68,7 +68,9 @@ def _design(record: Record, suspect: Suspect) -> tuple[Task, Resampling, Array]:
     values, rows = suspect.values[order], rows[order]
     task = replace(task.take(rows), groups=None)
     if suspect.design == "group":
-        task = replace(task, groups=joined(values, record.plan.clusters[rows]))
+        task = replace(
+            task, groups=joined(values, record.plan.clusters[rows]), group=suspect.column
+        )
         return task, kfold_plan(task, settings, None), rows
     one_series, unknown = np.zeros(len(rows), np.int64), np.full(len(rows), np.nan)
     timeline = Timeline(values, values, one_series, unknown, is_date=False)
@@ -91,22 +93,20 @@ def _refitted(
     context = Context(Problem(task, plan, metric, seed), packed, original.fit_timeout)
     entries: dict[str, tuple[dict, object]] = {model.name: ({}, None) for model in baselines}
     entries |= {m.name: (m.params, m.path_value) for m in (record.model("baseline"), best)}
-    predictions, raw = {}, {}
+    raw = {}
     for name, (params, value) in entries.items():
         jobs = [Trial(name, params, [value], (("resample", i),)) for i in range(len(plan.splits))]
         results = yield Work(context, jobs)
         if not all(isinstance(result, Done) for result in results):
             return None
-        raw[name] = own = np.concatenate([result.value["predictions"][0] for result in results])
-        predictions[name] = levelled(
-            name, own, metric, task.target.take(plan.tested_rows(len(jobs)))
-        )
+        raw[name] = np.concatenate([result.value["predictions"][0] for result in results])
+    folds = OutOfFold(task, plan, {name: own for name, own in raw.items() if name != best.name})
+    predictions = {name: folds.as_pooled(own, metric, name) for name, own in raw.items()}
     first_repeat = record.plan.tested_rows(record.plan.repeat_ends[0])
     place = np.empty(len(record.task.target), np.int64)
     place[first_repeat] = np.arange(len(first_repeat))
-    plain = record.as_scored(best, metric)[place[positions[plan.tested_rows(len(plan.splits))]]]
-    strict = CutOffs(task, plan).as_scored(predictions.pop(best.name), metric)
-    strict = task.outcome.on_one_scale(strict, raw["baseline"]) if metric.ranks_only else strict
+    places = place[positions[plan.tested_rows(len(plan.splits))]]
+    plain, strict = OutOfFold.of(record).of_model(best, metric)[places], predictions.pop(best.name)
     estimate, is_worse = _compared(context.problem, strict, plain, predictions)
     return Stricter(suspect.column, suspect.design, estimate), is_worse
 
