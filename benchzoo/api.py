@@ -84,8 +84,6 @@ def compare(data: Any, target: Any = None, **options: Any) -> Comparison | Study
     >>> benchzoo.compare("examples/penguins.csv", "sex", models="lasso,cart").leaderboard
     """
     target, values = target_and_values(target, options.pop("y", None))
-    if isinstance(options.get("registry"), tuple):
-        options["registry"] = list(options["registry"])  # A tuple would be stored as plain data.
     with_own_names(options)
     # Jupyter and Spyder complete the options by following this very call.
     settings = Settings(target, **options).validated()
@@ -134,7 +132,7 @@ def run_again(
 def benchmark(tasks: Any, **options: Any) -> Benchmark:
     """Run the same models on many tables, and rank them across the tables.
 
-    `tasks` is a CSV file or a DataFrame with the columns `data` and `target`, a list of dicts with
+    `tasks` is a file or a DataFrame with the columns `data` and `target`, a list of dicts with
     those keys, or a dict of `(data, target)` by name. The options are those of `compare`. A further
     column or key sets one for its own table, and `name` names the table. See docs/benchmarks.md.
 

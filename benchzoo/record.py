@@ -81,6 +81,8 @@ class ModelRecord:
     reads_text: bool = False
     tuning_seconds: float = np.nan
     """The CPU time of all fits of its race."""
+    holdout_failure: str = ""
+    """Why its fit for the holdout failed. Completes "It"."""
 
     def held_out(self, metric: Metric) -> Array:
         """Its predictions of the holdout, as that metric is to take them."""

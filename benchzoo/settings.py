@@ -163,6 +163,11 @@ def _path_or_object(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def _registry(value: Any) -> Any:
+    """A tuple of models would be stored as plain data."""
+    return list(value) if isinstance(value, tuple) else _path_or_object(value)
+
+
 def _option(
     group: str, metavar: str, help: str, check: Callable[[Any], Any] = str, default: Any = None
 ) -> Any:
@@ -261,7 +266,7 @@ class Settings:
     registry: Any = _models(
         "FILE.py",
         "a file that defines `registry`, which replaces the built-in one",
-        _path_or_object,
+        _registry,
     )
     preset: str = _models("NAME", "quick, standard or full", _one_of(*PRESETS), "standard")
     candidates: int | None = _models(

@@ -115,9 +115,8 @@ def _absence(record: Record, model: ModelRecord) -> tuple[str, str]:
     """Whether the model is to blame for having no score, and the reason."""
     if not len(model.scores):
         return SKIPPED if model.status == "skipped" else FAILED, model.reason
-    for note in record.notes:
-        if note.code == "holdout_failed" and note.message.startswith(f"{model.name} has no "):
-            return FAILED, note.message
+    if model.holdout_failure:
+        return FAILED, f"on the holdout it {model.holdout_failure}"
     if record.plan.holdout is not None and model.holdout is None:
         return SKIPPED, "the budget left no time for its holdout"
     return SKIPPED, f"the {record.metric.label} is undefined on the rows that score it"

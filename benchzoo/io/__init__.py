@@ -10,7 +10,7 @@ import pandas as pd
 from benchzoo.common.text import counted
 from benchzoo.errors import InputError
 from benchzoo.io import dates
-from benchzoo.io.cells import Cells, Hints
+from benchzoo.io.cells import Cells, Hints, plain_value, written
 from benchzoo.io.delimited import SEPARATORS
 from benchzoo.io.files import read_file
 from benchzoo.io.frames import read_object
@@ -47,6 +47,15 @@ def read_new_table(source: Any, schema: Schema, reading: Reading | None = None) 
     cells = _cells(source, hints)
     values, unread = parsed_columns(cells, hints, schema)
     return replace(_table(cells, values, formats), unread=unread)
+
+
+def read_texts(path: str | os.PathLike[str], expected: Collection[str]) -> pd.DataFrame:
+    """A file's cells as they are written, with "" for a blank. `expected` names find the header."""
+    formats = dict.fromkeys(expected, Format("categorical"))
+    hints = Hints(Reading(), dict.fromkeys(expected, "categorical"), (), formats, True)
+    cells = _cells(path, hints)
+    texts = ([written(plain_value(cell)) for cell in column] for column in cells.columns)
+    return pd.DataFrame(dict(zip(cells.names, texts, strict=True)), dtype=object)
 
 
 def _cells(source: Any, hints: Hints) -> Cells:

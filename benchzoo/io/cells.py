@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -40,11 +40,13 @@ class Hints:
     needed: Collection[str]
     formats: Mapping[str, Format] = field(default_factory=dict)
     """The training table's, if this is new data."""
+    keeps_text: bool = False
+    """No cell is turned into a number as the file is parsed."""
 
     def matched(self, names: Sequence[str]) -> "Hints":
         """The same hints in a table's own spelling of its column names."""
         needed = _rekeyed(dict.fromkeys(self.needed), names)
-        return Hints(self.reading, _rekeyed(self.kinds, names), needed, self.formats)
+        return replace(self, kinds=_rekeyed(self.kinds, names), needed=needed)
 
 
 def _rekeyed(wanted: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
@@ -106,6 +108,11 @@ def plain_value(value: Any) -> Any:
     if isinstance(value, Real | Decimal):
         return int(value) if isinstance(value, Integral) else float(value)
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def written(cell: Any) -> str:
+    """A workbook holds a whole number as a float."""
+    return cell if isinstance(cell, str) else str(cell).removesuffix(".0")
 
 
 def quoted(value: object) -> str:

@@ -44,7 +44,7 @@ def read_delimited(data: bytes, hints: Hints) -> Cells:
     if not encoding.startswith("UTF") and not hints.reading.encoding:
         remedy = "If its accents look wrong, name the encoding with --encoding."
         cells.note("encoding", f"The file was taken to be {encoding}. {remedy}")
-    plain = _plain_columns(cells, layout.rows[layout.start :], hints)
+    plain = [] if hints.keeps_text else _plain_columns(cells, layout.rows[layout.start :], hints)
     cells.columns = records.columns(layout.start, len(cells.names), plain, cells.decimal)
     records.check(cells, layout.start)
     return trim(cells, layout, records.filled[layout.start :] == 0, hints)

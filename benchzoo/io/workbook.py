@@ -8,7 +8,7 @@ import python_calamine as calamine
 
 from benchzoo.common.text import listed
 from benchzoo.errors import InputError
-from benchzoo.io.cells import Cells, Hints, check_size, plain_value
+from benchzoo.io.cells import Cells, Hints, check_size, plain_value, written
 from benchzoo.io.layout import Layout
 from benchzoo.io.margins import trim
 from benchzoo.io.names import matching_columns
@@ -28,7 +28,7 @@ def read_workbook(data: bytes, hints: Hints) -> Cells:
     for (top, left), (bottom, right) in merged:
         if left == right:
             grid[top : bottom + 1, left : right + 1] = grid[top : top + 1, left : left + 1]
-    layout = Layout([[_text(cell) for cell in row] for row in grid[:100]], hints)
+    layout = Layout([[written(cell) for cell in row] for row in grid[:100]], hints)
     for (top, left), (bottom, right) in merged:
         # Titles and footnotes are merged across as well, but they are no values.
         if layout.start <= top < bottom and right - left < grid.shape[1] - 1:
@@ -39,10 +39,6 @@ def read_workbook(data: bytes, hints: Hints) -> Cells:
         message = f"Read the largest sheet, {name!r}; --sheet chooses another: {listed(others)}."
         cells.note("sheet", message)
     return trim(cells, layout, (body == "").all(axis=1), hints)
-
-
-def _text(cell: Any) -> str:
-    return cell if isinstance(cell, str) else str(cell).removesuffix(".0")
 
 
 def _grid(book: Any, name: str) -> tuple[np.ndarray, list[Any]]:

@@ -1,6 +1,5 @@
 """A benchmark's list of tables, each with its target and its own options."""
 
-import csv
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from benchzoo.errors import InputError
+from benchzoo.io import read_texts
 from benchzoo.run.agenda import Agenda, agenda_of, stem_of, target_and_values
 from benchzoo.settings import BENCHMARK_DEFAULTS, Settings, flag, with_own_names
 from benchzoo.storage.ownership import input_files
@@ -19,9 +19,11 @@ from benchzoo.storage.ownership import input_files
 OF_THE_RUN = ("jobs", "scheduler", "budget", "out", "overwrite", "report")
 """Options that no single table can have."""
 FILES = ("data", "test", "folds_file", "registry")
+SHARES = ("holdout", "threshold")
+"""Each is one number, so a comma in it is a decimal mark."""
 _SWITCHES = {o.name for o in fields(Settings) if isinstance(o.default, bool)} | {"no_estimate"}
 _ANSWERS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_FORMS = "a CSV file, a DataFrame, a list of dicts, or a dict of (data, target) by name"
+_FORMS = "a file, a DataFrame, a list of dicts, or a dict of (data, target) by name"
 
 
 @dataclass(frozen=True)
@@ -99,27 +101,22 @@ def _row(given: Any) -> Mapping[str, Any]:
 def _read(path: Path) -> list[Mapping[str, Any]]:
     """Cells stay as they are written: `NA` or `01` may be a column's name or a label."""
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            lines = file.readlines()
-        separator = max(",;\t", key="".join(lines[:1]).count)
-        header, *rows = [*csv.reader(lines, delimiter=separator, skipinitialspace=True)] or [[]]
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (UnicodeDecodeError, csv.Error):
-        raise InputError(f"cannot read {path}: save it as CSV in UTF-8") from None
-    names = [name for cell in header for name in _given({cell: True})]
+        table = read_texts(path, ["data", "name", *(option.name for option in fields(Settings))])
+    except InputError as error:
+        raise InputError(f"the list of tables in {path}: {error}") from None
+    names = [name for cell in table for name in _given({cell: True})]
     if "data" not in names:
         raise InputError(f"{path} needs the columns data and target, and a row for each table")
-    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+    # The reader numbers the second column of a name.
+    if twice := [name for name in names if names.count(name) > 1 or f"{name}_2" in names]:
         raise InputError(f"{path} has the column {twice[0]!r} twice")
-    found: list[Mapping[str, Any]] = []
-    for number, cells in enumerate(rows, 2):
-        if any(cells[len(names) :]):
-            raise InputError(f"row {number} of {path} has too many cells; put quotes around a list")
-        if row := {name: c.strip() for name, c in zip(names, cells, strict=False) if c.strip()}:
-            files = {n: str(path.parent / row[n]) for n in FILES if n in row}
-            found.append(row | files)
-    return found
+    return [
+        row
+        | {name: str(path.parent / row[name]) for name in FILES if name in row}
+        | {name: row[name].replace(",", ".") for name in SHARES if name in row}
+        for row in map(_given, table.to_dict("records"))
+        if row
+    ]
 
 
 def _names(rows: list[dict[str, Any]]) -> list[str]:
@@ -143,8 +140,6 @@ def _entry(name: str, row: dict[str, Any], shared: dict[str, Any]) -> Entry:
         raise InputError(f"{flag(wrong[0])} is for the whole benchmark, so it cannot be a column")
     options = BENCHMARK_DEFAULTS | shared | own
     options["target"], values = target_and_values(options.get("target"), values)
-    if isinstance(options.get("registry"), tuple):
-        options["registry"] = list(options["registry"])  # A tuple would be stored as plain data.
     if options["target"] is None:
         raise InputError("it has no target")
     settings = Settings.checked(options)

@@ -82,7 +82,7 @@ MODEL = Part(
     record.ModelRecord,
     "name family label reference definition status reason is_built_in params path_parameter "
     "path_value scores predictions fit_seconds holdout holdout_score best_columns is_briefly_tuned "
-    "cut_offs cut_off reads_text tuning_seconds",
+    "cut_offs cut_off reads_text tuning_seconds holdout_failure",
     tried=Part(record.Tried, "params values scores failure is_from_portfolio"),
 )
 GAIN = Part(record.Gain, "baseline value low high")

@@ -209,16 +209,64 @@ def test_cells_are_read_as_written_and_override_the_command(tmp_path):
     assert found == [(("NA",), 4, False, False), (("01",), 6, True, True)]
 
 
+LISTED = {"data": ["größe.csv", "b.csv"], "target": ["Maß", "01"], "folds": [4, None]}
+LISTED |= {"drop": ["x1,x2", None], "holdout": [None, 0.25], "reduce": [True, None]}
+
+
+@pytest.mark.parametrize(
+    ("options", "above"),
+    [
+        ({"sep": ";", "decimal": ",", "encoding": "cp1252"}, ""),
+        ({"sep": "\t", "encoding": "utf-16"}, ""),
+        ({"encoding": "utf-8", "header": [*map(str.upper, LISTED)]}, "Our tables, 2026\n\n"),
+        (None, ""),
+    ],
+)
+def test_a_list_as_people_save_it_gives_the_same_tasks(tmp_path, options, above):
+    table = pd.DataFrame(LISTED).convert_dtypes().reindex([0, 9, 1]).astype({"holdout": float})
+    if options is None:
+        table.to_excel(path := tmp_path / "tasks.xlsx", index=False, startrow=2)
+    else:
+        text = above + table.to_csv(index=False, **options)
+        (path := tmp_path / "tasks.csv").write_text(text, encoding=options["encoding"])
+    expected = pd.DataFrame(LISTED).assign(data=[str(tmp_path / name) for name in LISTED["data"]])
+    assert Tasks(path, {}).entries == Tasks(expected, {}).entries
+
+
+class Small(Fragile):
+    def fit(self, X, y):
+        if len(X) > 100:
+            raise ValueError("too long")
+        return super().fit(X, y)
+
+
+def test_a_failed_holdout_is_a_failure_and_a_benchmark_takes_no_addition(
+    benchmark, tmp_path, capfd
+):
+    models = benchzoo.default_registry()["ols"], benchzoo.Model("small", regressor=Small())
+    task = {"data": linear_table(), "target": "y", "test": linear_table(seed=1)}
+    benchmark([task], registry=models, out=tmp_path, report=False)
+    row = benchzoo.load(tmp_path).scores.set_index("model").loc["small"]
+    assert row["status"] == "failed" and "too long" in row["reason"]
+    linear_table().to_csv(data := tmp_path / "a.csv", index=False)
+    assert main(["add", str(tmp_path), str(data), "--models", "knn"]) == 2
+    assert "to add a model to a benchmark, run it again" in capfd.readouterr().err
+    assert "knn" not in set(benchzoo.load(tmp_path).scores["model"])
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "needs the columns data and target"),
-        ("data,target\n", "lists no table"),
+        ("", "list of tables in .* is empty"),
+        ("file,target\na.csv,y\n", "needs the columns data and target"),
+        ("data,target\n", "list of tables in .* no rows"),
+        ("data,target,target\na.csv,y,z\n", "the column 'target' twice"),
+        ("data,target,Target\na.csv,y,z\n", "the column 'target' twice"),
         ("data,target\na.csv,\n", "table 'a': it has no target"),
         ("data,target\na.csv,z\n", "table 'a': .*'z'"),
         ("data,target\na.csv,y\nb.csv,y\n", "table 'b': .*b.csv"),
         ("data,target\na.csv,y\na.csv,y\n", "two tables are called 'a y'"),
-        ("data,target,drop\na.csv,y,x1,x2\n", "row 2 .* too many cells"),
+        ("data,target,drop\na.csv,y,x1,x2\n", "line 2 has 4 fields .* put quotes"),
         ("data,target,metrik\na.csv,y,mae\n", "did you mean metric"),
         ("data,target,jobs\na.csv,y,2\n", "--jobs is for the whole benchmark"),
         ("data,target,by\na.csv,y,x1\n", "neither --by"),

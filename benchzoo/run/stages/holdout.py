@@ -28,6 +28,7 @@ def holdout(record: Record, raced: Raced, deadline: float) -> Additions:
                 if model.cut_off is not None and metric.uses_cut_off:
                     model = replace(model, holdout_score=record.holdout_score(model, metric))
             case [Failure(_, reason)]:
+                model = replace(model, holdout_failure=reason)
                 message = f"{model.name} has no holdout predictions: it {reason}."
                 notes.append(Note("holdout_failed", None, message))
         models.append(model)
