@@ -25,8 +25,12 @@ def natural(text: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
 
 
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else number(p, 2)
+
+
 def p_equals(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {number(p, 2)}"
+    return f"p = {p_value(p)}".replace("= <", "<")
 
 
 def number(value: float | None, digits: int = 4) -> str:

@@ -46,6 +46,11 @@ def read_frame(frame: pd.DataFrame, description: str, hints: Hints) -> Cells:
         raise InputError(f"the table has no {'rows' if columns else 'columns'}")
     cells = Cells(names, columns, description)
     cells.make_names_unique(range(len(names)))
+    own = zip(cells.names[len(names) - frame.shape[1] :], frame.items(), strict=True)
+    for name, (_, column) in () if hints.formats else own:
+        if column.dtype.kind in "mO" and pd.api.types.infer_dtype(column).startswith("timedelta"):
+            message = "holds durations; read as seconds. Divide it by a day to have days"
+            cells.note("duration", f"Column {name!r} {message}.", name)
     return cells
 
 

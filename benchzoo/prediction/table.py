@@ -83,7 +83,8 @@ def prediction_table(
 def _time_columns(history: History, times: pd.Series) -> dict[str, pd.Series]:
     """Of two time columns, `time` is the first."""
     if history.parts is None:
-        return {"time": times}
+        is_whole = times.dtype.kind == "f" and (times.dropna() % 1 == 0).all()
+        return {"time": times.convert_dtypes() if is_whole else times}
     days, prompts = history.parts.split(times).values()
     return {"time": days, f"time_{history.parts.second}": prompts}
 

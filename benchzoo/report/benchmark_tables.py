@@ -3,7 +3,7 @@
 from benchzoo.analysis import statements
 from benchzoo.analysis.benchmark import BenchmarkAnalysis
 from benchzoo.analysis.scope import SCORED, Scope
-from benchzoo.common.text import listed
+from benchzoo.common.text import listed, p_value
 from benchzoo.report import words
 from benchzoo.report.palette import family_label
 from benchzoo.report.tables import MODEL, Column, Listing, count, filled
@@ -79,7 +79,7 @@ def wins(scope: Scope, focus: str | None, is_tested: bool) -> Listing:
         Column(key, key.capitalize(), count) for key in ("tables", "wins", "ties", "losses")
     ]
     columns += [Column("error_ratio", "Error ÷ rival’s", _ratio, "Where both have a score")]
-    columns += [Column("p_adjusted", "p", words.p_value, "Sign test, Holm-adjusted")] * is_tested
+    columns += [Column("p_adjusted", "p", p_value, "Sign test, Holm-adjusted")] * is_tested
     return filled(columns, scope.wins[scope.wins["model"] == focus].to_dict("records"))
 
 

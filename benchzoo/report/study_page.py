@@ -10,7 +10,7 @@ from benchzoo.analysis.overview import TOP_PLACES, Overview
 from benchzoo.analysis.ranks import top_variables
 from benchzoo.analysis.study import StudyAnalysis
 from benchzoo.common.notes import Note
-from benchzoo.common.text import counted, listed
+from benchzoo.common.text import counted, listed, p_equals
 from benchzoo.errors import InputError
 from benchzoo.report import study_tables, words
 from benchzoo.report.command import arguments, command
@@ -90,9 +90,13 @@ class StudyPage:
             headline += f"{counted(len(beats), 'comparison')}."
             tone = "good" if 2 * wins > len(beats) else "doubt"
         estimates = [record.estimate for record in self.view.records if record.estimate]
-        if untested := [estimate.untested for estimate in estimates if estimate.untested]:
-            others = f"{headline} In {len(untested):,} more, there" if len(beats) else "There"
-            headline = f"{others} are {untested[0].partition(' (')[0]}."
+        untested = Counter(e.untested.partition(" (")[0] for e in estimates if e.untested)
+        if len(untested) == 1 and not len(beats):
+            headline = f"There are {next(iter(untested))}."
+        elif untested:
+            more = " more" * bool(len(beats))
+            reasons = [f"In {n:,}{more}, there are {why}." for why, n in untested.most_common()]
+            headline = " ".join([headline] * bool(more) + reasons)
         if stricter := [record.stricter[0] for record in self.view.records if record.stricter]:
             wins = sum(bool(each.estimate.beats_baseline) for each in stricter)
             rows = listed(list(dict.fromkeys(map(statements.new_rows, stricter))), 2)
@@ -159,7 +163,7 @@ class StudyPage:
     def _ranks(self) -> str:
         if not (ranking := self.view.ranking):
             return ""
-        ranks, p = ranking.mean_ranks, words.p_value(ranking.p)
+        ranks, test = ranking.mean_ranks, f"({p_equals(ranking.p)})"
         ahead, baselines = ranking.ahead_of(self.view.baselines), "the ranked baselines"
         if set(self.view.baselines) <= set(ranks.index):
             baselines = statements.baselines(len(self.view.baselines))
@@ -169,7 +173,6 @@ class StudyPage:
             f"{len(ranks)} models is {ranks.iloc[0]:.2f}, for "
             f"{listed([*ranks.index[ranks == ranks.iloc[0]]], 4)}. {self.view.fairness}"
         )
-        test = f"(p {p if p.startswith('<') else f'= {p}'})"
         if ranking.is_significant:
             close = ranking.level_with_leader
             text += f" Friedman’s test finds that the ranks differ {test}; within the critical "

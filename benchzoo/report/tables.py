@@ -12,7 +12,7 @@ from benchzoo.analysis.agreement import variable_summary
 from benchzoo.analysis.comparison import Analysis
 from benchzoo.analysis.findings import tested_ties
 from benchzoo.analysis.importance import explained_models
-from benchzoo.common.text import counted
+from benchzoo.common.text import counted, p_value
 from benchzoo.report import outcomes, words
 from benchzoo.report.palette import family_label
 
@@ -119,7 +119,7 @@ def leaderboard(result: Analysis) -> Listing:
         aligned("mean", label, typical, "Mean over resamples"),
         aligned("sd", "SD", typical, "Standard deviation over resamples"),
         aligned("difference", gap, typical, "Paired difference from the best", plus=True),
-        Column("p_adjusted", "p", words.p_value, "Corrected paired test, Holm-adjusted"),
+        Column("p_adjusted", "p", p_value, "Corrected paired test, Holm-adjusted"),
         Column("standing", "Standing"),
         Column("family", "Family"),
         *([aligned("holdout", "Holdout", typical)] if "holdout" in board else []),

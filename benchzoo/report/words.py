@@ -51,10 +51,6 @@ def signed(value: float, digits: int = 3) -> str:
     return ("+" if value > 0 else "") + figure(value, digits)
 
 
-def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else number(p, 2)
-
-
 def fit_time(seconds: float) -> str:
     return f"{number(1000 * seconds, 2)} ms" if seconds < 1 else duration(seconds)
 

@@ -78,7 +78,9 @@ def as_csv(table: pd.DataFrame) -> str:
     safe = table.copy()
     for name, column in table.items():
         if column.dtype.kind not in "fiubM":
-            safe[name] = column.map(lambda cell: csv_text(cell) if isinstance(cell, str) else cell)
+            # Series.map would make floats of whole numbers beside a blank.
+            cells = [csv_text(cell) if isinstance(cell, str) else cell for cell in column]
+            safe[name] = pd.Series(cells, column.index, object)
     return safe.rename(columns=csv_text).to_csv(index=False, lineterminator="\n")
 
 

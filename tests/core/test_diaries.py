@@ -1,11 +1,14 @@
 """Prompts through the day: nights, missed prompts, staggered starts, and a model per person."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import benchzoo
 from benchzoo.cli import main
+from benchzoo.storage.files import as_csv
 from support import board, note_codes
 
 
@@ -141,6 +144,26 @@ def test_the_command_routes_rows_too(personal, tmp_path):
     assert main(["predict", str(personal.path), str(new), "--out", f"{tmp_path}/p.csv"]) == 0
     found = pd.read_csv(tmp_path / "p.csv")["prediction"]
     np.testing.assert_allclose(found, personal.predict(NEW)["prediction"])
+
+
+@pytest.mark.parametrize("time", ["day", "day,prompt"])
+def test_a_day_is_written_as_a_whole_number_beside_a_blank(compare, time):
+    frame = diary(2)[["id", "day", "prompt", "x", "y"]]
+    frame = frame[frame["prompt"] == 1] if time == "day" else frame
+    study = compare(frame, by="id", time=time, lead=1, models="ols")
+    found = study.predict(pd.concat([frame[-2:], frame[:1].assign(id=7)]))
+    written = pd.read_csv(io.StringIO(as_csv(found)), dtype=str, keep_default_na=False)
+    assert written[["time", "step"]].to_numpy().tolist() == [["15", "1"], ["16", "1"], ["", ""]]
+
+
+def test_a_studys_headline_counts_each_reason_for_no_test(compare):
+    rng = np.random.default_rng(0)
+    short, flat = (pd.DataFrame(rng.normal(size=(n, 2)), columns=["x", "y"]) for n in (30, 160))
+    flat.loc[110:, "y"] = 0.5
+    frame = pd.concat({"a": short, "b": flat}, names=["id", "t"]).reset_index()
+    study = compare(frame, by="id", time="t", holdout=0.25, models="ols", estimate=True)
+    assert "In 1, there are too few stretches of time to test." in (page := study._repr_html_())
+    assert "In 1, there are no two different outcomes to test on." in page
 
 
 @pytest.mark.parametrize("column", ["id", "x"])

@@ -149,6 +149,14 @@ def test_column_types(values, expected):
     assert_frame_equal(read_table(pd.DataFrame({"v": values})).frame, pd.DataFrame({"v": expected}))
 
 
+@pytest.mark.parametrize("dtype", ["timedelta64[s]", object])
+def test_durations_name_their_unit(dtype):
+    stays = pd.Series(pd.to_timedelta([2, 3], "D")).astype(dtype)
+    frame = pd.DataFrame({"ward": ["a", "b"], "stay": stays}).set_axis(pd.Index([7, 9], name="id"))
+    (note,) = read_table(frame).notes
+    assert note.column == "stay" and "read as seconds" in note.message
+
+
 @pytest.mark.parametrize("codes", [[1, 2], [1.0, 2.0], ["1", "2.0"], np.float32([1, 2])])
 def test_codes_get_the_same_labels_from_any_source(codes):
     for source in (pd.DataFrame({"x1": codes}), pl.DataFrame({"x1": codes}), np.c_[codes]):
