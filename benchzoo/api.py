@@ -19,6 +19,7 @@ from benchzoo.execution.local import LocalWorkers
 from benchzoo.execution.scheduler import Scheduler
 from benchzoo.execution.workers import Workers
 from benchzoo.fitting.problem import Problem
+from benchzoo.fitting.registries import load_registry, with_recipes
 from benchzoo.record import Name, Record, RunKind
 from benchzoo.results.benchmark import Benchmark
 from benchzoo.results.comparison import Comparison
@@ -78,8 +79,8 @@ def compare(data: Any, target: Any = None, **options: Any) -> Comparison | Study
     """Tune and compare models on a table, a file or an array.
 
     `target` is a column's name, a list of names, or the outcomes themselves. The options are the
-    command line's, with underscores. Returns a `Comparison`, or a `Study` for several targets,
-    `by=` or `feature_set=`. Nothing is written unless `out=` is given.
+    command line's, with underscores; see docs/options.md. Returns a `Comparison`, or a `Study` for
+    several targets, `by=` or `feature_set=`. Nothing is written unless `out=` is given.
 
     >>> benchzoo.compare("examples/penguins.csv", "sex", models="lasso,cart").leaderboard
     """
@@ -93,7 +94,7 @@ def compare(data: Any, target: Any = None, **options: Any) -> Comparison | Study
 def add(
     finished: Comparison | Study | str | Path, *models: str | Model, **given: Any
 ) -> Comparison | Study:
-    """A finished run with more models. It is a result or a run folder, which is updated.
+    """A finished run with more models. `finished` is a result or a run folder, which is updated.
 
     A model is a name or a `Model`. A stored run needs its `data=` again, with any `y=`, `test=`,
     `folds_file=`, `cv=`, `metric=` or `registry=` that was a file or an object.
@@ -223,8 +224,7 @@ def _folder(agenda: Agenda, settings: Settings) -> RunFolder:
 
     def loss(name: Name, record: Record) -> str:
         own, workflows = agenda.setups[name]
-        definitions = {name: model.definition.digest for name, model in workflows.packed.items()}
-        return would_lose(record, own, definitions, len(plans[name].repeats))
+        return would_lose(record, own, workflows.definitions, len(plans[name].repeats))
 
     claim = Claim(
         dict(zip(map(repr, asked), prints, strict=True)),
@@ -261,12 +261,17 @@ def _result(
     return first if isinstance(first, Comparison) and kind != "study" else Study(found, path)
 
 
-def load(path: str | Path, registry: Any = None) -> Result:
+def load(path: str | Path, registry: Any = None, recipes: Any = None) -> Result:
     """The Comparison, Study or Benchmark in a run folder. A custom model's refit needs `registry`.
+
+    Likewise, the refit of a model with a transformer of your own needs the run's `recipes`.
 
     >>> benchzoo.compare("examples/penguins.csv", "sex", models="lasso", out="reports/sex")
     >>> benchzoo.load("reports/sex").leaderboard
     """
+    if recipes is not None:
+        given = Settings.values_of({"recipes": recipes})["recipes"]
+        registry, _ = with_recipes(load_registry(registry), given)
     with RunFolder.open(path) as folder:
         results, kind = folder.read()
         return _result(results, kind, dict.fromkeys(results, registry), folder.path)

@@ -32,6 +32,8 @@ REDUCED = "reduced"
 PERSONAL, POOLED, CENTRED = APPROACHES = "personal", "pooled", "centred"
 SHARED_APPROACHES = APPROACHES[1:]
 """Of `--pooled`: one model for all units, and one with each unit's mean taken out."""
+UNLIKELY = "the time for recipes went to variants likelier to lead; name the model in --models"
+"""Why a model was not tried with a recipe."""
 NOT_POOLED = "not_pooled"
 """The code of the note that says why one of those is missing."""
 
@@ -81,6 +83,10 @@ class ModelRecord:
     reads_text: bool = False
     tuning_seconds: float = np.nan
     """The CPU time of all fits of its race."""
+    recipe: str = ""
+    """The entry of --recipes that it is a variant for."""
+    recipe_definition: str = ""
+    """Of the user's own transformers in that, as `definition` is of the model."""
     holdout_failure: str = ""
     """Why its fit for the holdout failed. Completes "It"."""
 
@@ -95,6 +101,11 @@ class ModelRecord:
         return self.family == "baseline"
 
     @property
+    def plain_name(self) -> str:
+        """That of the same model without a recipe."""
+        return self.name.removesuffix(f"+{self.recipe}") if self.recipe else self.name
+
+    @property
     def all_params(self) -> dict[str, Any]:
         return self.params | ({self.path_parameter: self.path_value} if self.path_parameter else {})
 
@@ -104,9 +115,13 @@ class Gain:
     """How much better than a baseline a score is, in the metric's units, with a 95% interval."""
 
     baseline: str
+    """The name of the baseline."""
     value: float
+    """The gain, which is above zero where the score is better."""
     low: float
+    """The lower end of its 95% interval."""
     high: float
+    """The upper end of its 95% interval."""
 
 
 @dataclass(frozen=True)
@@ -114,24 +129,27 @@ class Estimate:
     """What the whole procedure, selection included, will score on new rows."""
 
     value: float
+    """The expected score, in the metric's units."""
     low: float
+    """The lower end of its 95% interval."""
     high: float
+    """The upper end of its 95% interval."""
     method: str
-    """"holdout", "bbc" or "nested"."""
+    """How it was made: "holdout", "bbc" or "nested". See docs/methods.md."""
     beats_baseline: bool | None
     """Whether the gain's interval lies above zero; None where no test is possible."""
     uncorrected: float
     """The best model's resampled score, pooled over rows as `value` is."""
     baselines: dict[str, float]
-    """Their scores, pooled likewise."""
+    """Each baseline's score, pooled likewise."""
     gain: Gain | None = None
-    """Over the baseline that is hardest to beat."""
+    """The gain over the baseline that is hardest to beat."""
     untested: str = ""
-    """Why no test is possible."""
+    """Why no test is possible, if `beats_baseline` is None."""
     optimism: float | None = None
     """How much having been picked flatters the resampled loss, with a holdout too."""
     feature_sets: int = 1
-    """It allows for the choice among this many."""
+    """It allows for the choice among this many feature sets."""
 
 
 @dataclass(frozen=True)
@@ -139,10 +157,13 @@ class EnsembleEstimate:
     """What the ensemble will score on new rows, with a 95% interval."""
 
     value: float
+    """The expected score, in the metric's units."""
     low: float
+    """The lower end of its 95% interval."""
     high: float
+    """The upper end of its 95% interval."""
     gain: Gain
-    """Over the best model, whose name stands as its `baseline`."""
+    """The gain over the best model, whose name stands as its `baseline`."""
     is_better: bool
     """Whether that gain's interval lies above zero, and the best model beats the baseline."""
 

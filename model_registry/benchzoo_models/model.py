@@ -104,6 +104,8 @@ class Path:
 class Needs:
     """When a model applies. The size limits save time, so naming the model lifts them.
 
+    Every field is explained in docs/own-models.md.
+
     >>> Needs(max_rows=5000, instead="ridge", target="positive")
     """
 
@@ -184,7 +186,8 @@ class Model:
     """A named estimator for each task that it does, with their search space.
 
     `space`, `defaults` and a path's values may be functions of the table's `Shape`. A parameter
-    of a nested estimator needs no `step__` prefix when its name is unique.
+    of a nested estimator needs no `step__` prefix when its name is unique. Every field is explained
+    in docs/own-models.md.
 
     >>> from optuna.distributions import FloatDistribution
     >>> from sklearn.linear_model import Ridge
@@ -220,6 +223,8 @@ class Model:
     `"ordinal"` for an estimator that takes `categorical_features`."""
     linear_probability: bool = False
     """For two classes, the probability is the regressor's prediction of 0 or 1, clipped."""
+    uses_ranks: bool = False
+    """Only the order of a number matters to it, so recipes that keep that order are skipped."""
     needs: Needs = Needs()
     candidates: int | None = None
     """Where tuning hardly matters: the most candidates that the standard preset tries."""
@@ -331,15 +336,20 @@ class Model:
         set_nested(estimator, params)
         if task in ("classification", "ordinal") and not hasattr(estimator, "predict_proba"):
             estimator = _with_probabilities(estimator, self.takes_frame)
-        imposed = {"random_state": seed, "n_jobs": 1}
-        return estimator.set_params(
-            **{
-                key: imposed[leaf]
-                for key, value in estimator.get_params().items()
-                if (leaf := key.rpartition("__")[2]) in imposed
-                and (value is None) == (leaf == "random_state")
-            }
-        )
+        return with_seed(estimator, seed)
+
+
+def with_seed(estimator: Any, seed: int) -> Any:
+    """And with one thread. A `random_state` that was set stays."""
+    imposed = {"random_state": seed, "n_jobs": 1}
+    return estimator.set_params(
+        **{
+            key: imposed[leaf]
+            for key, value in estimator.get_params().items()
+            if (leaf := key.rpartition("__")[2]) in imposed
+            and (value is None) == (leaf == "random_state")
+        }
+    )
 
 
 def _with_probabilities(estimator: Any, takes_frame: bool) -> Any:
