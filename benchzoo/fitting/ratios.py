@@ -37,7 +37,7 @@ def log_ratios(
     own = [j for j in columns if references.get(recipe.variables[j]) != recipe.terms[j]]
     training = replace(training, X=np.ascontiguousarray(training.X[:, own]))
     fit = workflow.fit(training, params, None, 0)
-    units = np.unique(units[recipe.past.trained], return_inverse=True)[1]
+    units = np.unique(units[recipe.trained], return_inverse=True)[1]
     covariance, changes = workflow.influence(fit, training)
     margins, method = _margins(covariance, changes, units, training)
     line = linear_form(fit, training.X[:500])

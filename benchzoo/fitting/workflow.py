@@ -98,7 +98,8 @@ class Workflow:
             recipe.keep_best(self.best_columns, rows, outcome.proxy(target), target.weights)
         whole = Stepped(table, recipe) if table.changes else recipe
         X, target = recipe.training_set(outcome, rows, target)
-        return Training(outcome, whole, X, target, names, table.past, table.target_scale)
+        scale = table.target_scale.take(recipe.trained)
+        return Training(outcome, whole, X, target, names, table.past, scale)
 
     def fit(self, training: Training, params: Params, value: Any, seed: int) -> Fit:
         """`value` is that of the model's path, if it has one."""

@@ -60,7 +60,8 @@ class Preparation(Recipe):
     ) -> None:
         fills = not self._leaves_gaps and inputs != "scaled_gaps"
         self.past = KnownPast(schema, rows.values, rows.timeline, target, fills)
-        rows, target = rows.take(self.past.trained), target.take(self.past.trained)
+        self.trained = self.past.trained
+        rows, target = rows.take(self.trained), target.take(self.trained)
         values, proxy, weights = rows.values, outcome.proxy(target), target.weights
         scaled, self.keeps_gaps = inputs.startswith("scaled"), inputs.endswith("gaps")
         self.is_scaled = scaled
@@ -97,9 +98,6 @@ class Preparation(Recipe):
         return np.ascontiguousarray(
             (self._filled(self._expanded(values)) - self.centre) / self.scale
         )
-
-    def training_set(self, outcome: Outcome, rows: Rows, target: Target) -> tuple[Array, Target]:
-        return self(rows)[self.past.trained], target.take(self.past.trained)
 
     def keep_best(self, count: int, rows: Rows, proxy: Array, weights: Array | None) -> None:
         if len(self._kept) > count:

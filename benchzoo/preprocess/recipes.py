@@ -47,6 +47,8 @@ class Recipe:
     keeps_gaps = False
     is_mixed = False
     """Whether some of its columns are made from several variables."""
+    trained: Any = slice(None)
+    """Which of the rows that it learned from are in its `training_set`."""
 
     def __init__(
         self, inputs: str, schema: Schema, outcome: Outcome, rows: Rows, target: Target
@@ -70,7 +72,7 @@ class Recipe:
 
     def training_set(self, outcome: Outcome, rows: Rows, target: Target) -> tuple[Array, Target]:
         """What the model is fitted to, for the rows that it learned from."""
-        return self(rows), target
+        return self(rows)[self.trained], target.take(self.trained)
 
 
 class Unchanged(Recipe):

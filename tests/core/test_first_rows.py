@@ -68,10 +68,17 @@ def test_holes_in_the_target_do_not_spoil_a_lead(compare):
     assert scores["ols"] < 0.7 * scores["last_value"]
 
 
+def test_recipes_leave_out_the_first_row_too(compare):
+    frame = drifting().assign(y=lambda f: np.exp(f["y"] / 100))
+    options = {"models": "ols", "preset": "quick", "recipes": "log_target,yeo_johnson,pca"}
+    scores = board(compare(frame, time="t", drop="t", lags=2, **options))["mean"]
+    assert scores.filter(like="ols+").lt(0.6 * scores["last_value"]).tolist() == [True] * 3
+
+
 def fitted_past(record):
     model = FinalModel(record, record.model("ols"), None).fitted()[-1]
     recipe, features = model.fits_[0].recipe, training_features(record.task)
-    return np.arange(len(features))[recipe.past.trained], recipe(model.rows_of(features))
+    return np.arange(len(features))[recipe.trained], recipe(model.rows_of(features))
 
 
 def test_the_first_cycle_of_a_horizon_is_not_trained_on(compare):

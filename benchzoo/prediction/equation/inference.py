@@ -13,7 +13,6 @@ from benchzoo.outcomes.links import Link
 from benchzoo.prediction.equation.terms import TermWriter
 from benchzoo.prediction.pipeline import Member
 from benchzoo.prediction.refitting import FinalModel
-from benchzoo.preprocess.preparation import Preparation
 from benchzoo.preprocess.recipes import Rows
 from benchzoo.resampling.bootstrap import FEWEST_CLUSTERS, are_clustered, units_of
 from benchzoo_models.estimators.case_weights import rooted
@@ -46,8 +45,7 @@ def widths_of(
         return None, "There are no intervals on this scale; any in ratios.csv are the model’s own."
     if not task.outcome.has_plain_intervals or link.is_parallel:
         return None, NOT_PLAIN
-    assert isinstance(fit.recipe, Preparation)
-    trained = fit.recipe.past.trained
+    trained = fit.recipe.trained
     rows, target, fitted = rows.take(trained), target.take(trained), fitted[trained]
     units = np.unique(units[trained], return_inverse=True)[1]
     first, residuals = int(fitted.shape[1] > 1), task.outcome.proxy(target) - fitted

@@ -7,6 +7,7 @@ forest's errors on its own rows are too small to show the shortfall.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,11 @@ class _LogScale(TargetScale):
     logged: Target
     shift: float
     folds: Array
+
+    def take(self, rows: Any) -> "_LogScale":
+        if len(np.unique(folds := self.folds[rows])) < FOLDS:
+            folds = np.arange(len(folds)) % FOLDS
+        return _LogScale(self.logged.take(rows), self.shift, folds)
 
     def restorer(self, outcome: Outcome, predict_held: Callable[[Array], Array]) -> Restore:
         y, weights, predicted = self.logged.values, self.logged.row_weights, np.zeros(1)

@@ -22,6 +22,10 @@ Restore = Callable[[Array], Array]
 class TargetScale:
     """What the steps did to the target, which predictions must undo. This one did nothing."""
 
+    def take(self, rows: Any) -> "TargetScale":
+        """For a model that is fitted to these of the training rows."""
+        return self
+
     def restorer(self, outcome: Outcome, predict_held: Callable[[Array], Array]) -> Restore | None:
         """`predict_held` fits without a mask of training rows, and predicts those along a path."""
         return None
