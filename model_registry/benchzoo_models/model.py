@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
 from benchzoo_models.lazy import Lazy, resolve
-from benchzoo_models.nesting import TABLE_INPUTS, set_nested, usual_inputs
+from benchzoo_models.nesting import TABLE_INPUTS, cloned, set_nested, usual_inputs
 
 Inputs = Literal[
     "auto",
@@ -328,10 +328,8 @@ class Model:
 
         A `random_state` that was set stays.
         """
-        from sklearn.base import clone
-
         declared = self.declared(task)
-        estimator = declared.create() if isinstance(declared, Lazy) else clone(declared)
+        estimator = declared.create() if isinstance(declared, Lazy) else cloned(declared)
         with_categories(estimator, self.inputs, [])  # Refuses one that could not be told.
         set_nested(estimator, params)
         if task in ("classification", "ordinal") and not hasattr(estimator, "predict_proba"):

@@ -1,6 +1,7 @@
 """What the parts of a user's estimator take: which parameters, and which kind of table."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from difflib import get_close_matches
 from inspect import Parameter, signature
 from typing import Any
@@ -19,6 +20,23 @@ def _parts(estimator: Any) -> dict[str, Any]:
         for prefix, part in ({"": estimator} | inner).items()
         if hasattr(part, "get_params") and not isinstance(part, type)
     }
+
+
+def cloned(estimator: Any) -> Any:
+    from sklearn.base import clone
+
+    try:
+        return clone(estimator)
+    except RuntimeError:
+        # CatBoost's get_params copies its lists, which `clone` takes for a faulty constructor.
+        if not any(map(_copies_parameters, _parts(estimator).values())):
+            raise
+        return deepcopy(estimator)
+
+
+def _copies_parameters(part: Any) -> bool:
+    first, second = (part.get_params(deep=False) for _ in range(2))
+    return any(value is not second[name] for name, value in first.items())
 
 
 def _takes_unlisted(part: Any, name: str) -> bool:

@@ -1,6 +1,7 @@
 """A user's pipeline is given what scikit-learn would give it, wherever it is used."""
 
 import pickle
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -166,6 +167,21 @@ class Sparing(RegressorMixin, BaseEstimator):
         return self
 
     fit, predict = Spy.fit, Spy.predict
+
+
+class Copying(Sparing):
+    """Like those too, it hands out copies of its parameters."""
+
+    def get_params(self, deep=True):
+        return deepcopy(super().get_params(deep))
+
+
+def test_an_estimator_may_hand_out_copies_of_its_parameters():
+    declared = Copying(depth=["island"])
+    for own in (declared, make_pipeline(PCA(), declared)):
+        built = zoo(Model("mine", regressor=own))["mine"].build("regression", {})
+        built = getattr(built, "_final_estimator", built)
+        assert built.get_params()["depth"] == ["island"] and built is not declared
 
 
 @pytest.mark.parametrize(
