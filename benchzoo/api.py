@@ -133,7 +133,7 @@ def run_again(
 def benchmark(tasks: Any, **options: Any) -> Benchmark:
     """Run the same models on many tables, and rank them across the tables.
 
-    `tasks` is a file or a DataFrame with the columns `data` and `target`, a list of dicts with
+    `tasks` is a CSV file or a DataFrame with the columns `data` and `target`, a list of dicts with
     those keys, or a dict of `(data, target)` by name. The options are those of `compare`. A further
     column or key sets one for its own table, and `name` names the table. See docs/benchmarks.md.
 
