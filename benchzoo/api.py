@@ -85,8 +85,6 @@ def compare(data: Any, target: Any = None, **options: Any) -> Comparison | Study
     >>> benchzoo.compare("examples/penguins.csv", "sex", models="lasso,cart").leaderboard
     """
     target, values = target_and_values(target, options.pop("y", None))
-    if isinstance(options.get("registry"), tuple):
-        options["registry"] = list(options["registry"])  # A tuple would be stored as plain data.
     with_own_names(options)
     # Jupyter and Spyder complete the options by following this very call.
     settings = Settings(target, **options).validated()

@@ -13,7 +13,7 @@ from benchzoo.analysis.comparison import Analysis
 from benchzoo.analysis.findings import tested_ties
 from benchzoo.analysis.importance import explained_models
 from benchzoo.analysis.recipes import folded
-from benchzoo.common.text import counted
+from benchzoo.common.text import counted, p_value
 from benchzoo.report import outcomes, words
 from benchzoo.report.palette import family_label
 
@@ -120,7 +120,7 @@ def leaderboard(result: Analysis) -> Listing:
         aligned("mean", label, typical, "Mean over resamples"),
         aligned("sd", "SD", typical, "Standard deviation over resamples"),
         aligned("difference", gap, typical, "Paired difference from the best", plus=True),
-        Column("p_adjusted", "p", words.p_value, "Corrected paired test, Holm-adjusted"),
+        Column("p_adjusted", "p", p_value, "Corrected paired test, Holm-adjusted"),
         Column("standing", "Standing"),
         Column("family", "Family"),
         *([aligned("holdout", "Holdout", typical)] if "holdout" in board else []),

@@ -45,6 +45,9 @@ def widths_of(
         return None, "There are no intervals on this scale; any in ratios.csv are the model’s own."
     if not task.outcome.has_plain_intervals or link.is_parallel:
         return None, NOT_PLAIN
+    trained = fit.recipe.trained
+    rows, target, fitted = rows.take(trained), target.take(trained), fitted[trained]
+    units = np.unique(units[trained], return_inverse=True)[1]
     first, residuals = int(fitted.shape[1] > 1), task.outcome.proxy(target) - fitted
     shares = None if link.name == "identity" else fitted[:, first:]
     X, contrasts = fit.recipe(rows), writer.contrasts()
