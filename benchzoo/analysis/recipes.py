@@ -75,11 +75,11 @@ def folded(record: Record, board: pd.DataFrame) -> pd.DataFrame:
     keys = [board["model"].map(recipes).rename("key"), board["status"], board["reason"]]
     rows = []
     for (recipe, *_), own in board.groupby(keys, sort=False):
-        rows.append(own.iloc[0].to_dict())
+        rows.append(own.iloc[0].to_dict() | {"names": ""})
         if len(own) > 1:
             names = ", ".join(own["model"])
             rows[-1] |= {"model": f"{len(own)} with {recipe}", "family": "", "names": names}
-    return pd.DataFrame(rows, columns=[*board, "names"]).fillna({"names": ""})
+    return pd.DataFrame(rows, columns=[*board, "names"])
 
 
 def shortened(record: Record, board: pd.DataFrame) -> pd.DataFrame:

@@ -37,7 +37,7 @@ def risks_misjudged(value: Mapping[str, float]) -> bool:
 
 class Classes(Outcome):
     task, column_kind, strata_name = "classification", "categorical", "class"
-    metric_forms = as_given, predicted_class
+    metric_forms, can_be_balanced = (as_given, predicted_class), True
 
     @abstractmethod
     def probabilities(self, predictions: Array) -> Array:

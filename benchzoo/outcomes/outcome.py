@@ -69,6 +69,8 @@ class Outcome(ABC):
     """Whether a prediction is a value of the target, and so has differences and intervals."""
     is_shiftable: ClassVar[bool] = False
     """Whether a level may be taken from the target before a fit, and added to the predictions."""
+    can_be_balanced: ClassVar[bool] = False
+    """Whether training rows may be resampled by their value, and predictions `reweighted` back."""
     has_plain_intervals: ClassVar[bool] = True
     """Whether least squares or logistic regression gives valid intervals of its coefficients."""
     has_ratios: ClassVar[bool] = False

@@ -186,7 +186,7 @@ def test_the_methods_say_how_each_kind_of_model_was_tuned(compare):
 
 def test_a_default_run_does_not_take_the_place_of_repeats_that_were_asked_for(compare):
     record = compare(linear_table(), models="ols", repeats=5).record
-    definitions = {model.name: model.definition for model in record.models}
+    definitions = {model.name: (model.definition, "") for model in record.models}
     for repeats, lost in ((None, "5 repeats"), (10, "")):
         settings = replace(record.settings, repeats=repeats)
         assert would_lose(record, settings, definitions, 10) == lost

@@ -38,7 +38,7 @@ class _Sampling(Step):
     definition: Lazy
 
     def obstacle(self, outcome: Outcome, least: float, shape: Shape) -> str | None:
-        return None if outcome.classes else "the recipe is for classes"
+        return None if outcome.can_be_balanced else "the recipe is for classes"
 
     def sampled(self, table: Learned) -> tuple[Array, Target] | None:
         y, sampler = table.target.values, self.definition.create()
