@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from benchmarks.harness import markdown, sides
 from benchmarks.harness.ledger import Ledger
 from benchmarks.harness.meter import Meter
 from benchmarks.harness.options import WORK, Options
 from benchmarks.harness.tables import Table, diaries, public, simulated
-from benchzoo import compare, load
+from benchzoo import add, benchmark, compare, load
 from benchzoo.settings import flag
 
 MODELS = ("lasso", "knn", "svm_rbf", "random_forest", "lightgbm")
@@ -46,12 +48,23 @@ def _comparisons(models: str, preset: str) -> Iterator[Feature]:
     yield feature("regression, the estimate and importances", auto, "analysed", **analysed)
     yield feature("two classes (juice)", public("juice"), "two")
     yield feature("the same with --reduce", public("juice"), "reduced", reduce=True)
+    four = "yeo_johnson,pca,interactions,smote"
+    yield feature("the same with four recipes", public("juice"), "recipes", recipes=four)
     yield feature("three classes (penguins)", public("penguins"), "three")
     series, study = diaries(1, 500, 10)[0], diaries(10, 60, 10)[0]
     yield feature("rolling origin (500 × 10)", series, "rolling", time="time", lead=1, lags=2)
     yield feature("a study (10 people × 60 × 10)", study, "study", time="time", by="person")
     least = {"models": "ols", "folds": 2, "repeats": 1}
     yield feature("reading 100,000 × 20, then ols on two folds", large, "reading", **least)
+
+
+def _benchmark(models: str, preset: str) -> Feature:
+    tables, file = [public(name) for name in ("auto", "juice", "penguins")], WORK / "tasks.csv"
+    pd.DataFrame({"data": t.csv(), "target": t.target} for t in tables).to_csv(file, index=False)
+    options = {"models": models, "preset": preset, "jobs": 1}
+    arguments = ["benchmark", file, *_arguments(options | {"out": RUNS / "cli" / "three_tables"})]
+    call = partial(benchmark, file, **options, out=RUNS / "python" / "three_tables")
+    return "a benchmark of three tables, with its report", arguments, call
 
 
 def _uses() -> Iterator[Feature]:
@@ -87,6 +100,11 @@ def _uses() -> Iterator[Feature]:
         ["export", run, "--model", "lasso", "--format", "equation", "--out", RUNS / "q.csv"],
         lambda: load(run).equation("lasso"),
     )
+    yield (
+        "`add` one model to the run on auto",
+        ["add", RUNS / "cli" / "alone", small.csv(), "--models", "mars", "--jobs", 1],
+        lambda: add(RUNS / "python" / "alone", "mars", data=small.csv(), jobs=1),
+    )
     pickle = RUNS / "model.pkl"
     yield "export", ["export", run, "--out", RUNS / "cli.pkl"], lambda: load(run).export(pickle)
 
@@ -95,7 +113,8 @@ def main(options: Options) -> None:
     ledger, rows = Ledger("features", options), []
     models, preset = options.models or MODELS, options.preset or "standard"
     shutil.rmtree(RUNS, ignore_errors=True)
-    for name, arguments, call in (*_comparisons(",".join(models), preset), *_uses()):
+    given = ",".join(models), preset
+    for name, arguments, call in (*_comparisons(*given), _benchmark(*given), *_uses()):
         command = arguments and ledger.save(
             f"command: {name}", sides.command(*sides.BENCHZOO, *arguments)
         )

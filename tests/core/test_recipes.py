@@ -1,6 +1,7 @@
 """--recipes in a whole run: the race, the results, and the models that come out."""
 
 import pickle
+import shlex
 from typing import ClassVar
 
 import numpy as np
@@ -224,12 +225,14 @@ def test_a_bad_recipe_is_refused_before_the_table_is_read(compare, recipes, mess
 
 
 def test_unnamed_models_share_an_allowance_and_keep_at_most_one_variant(compare, monkeypatch):
-    monkeypatch.setattr(crossing, "LEAST_MS", 60)
+    monkeypatch.setattr(crossing, "LEAST_MS", 120)
     monkeypatch.setattr(crossing, "SHARE", 0)
-    registry = benchzoo.default_registry().select("ols", "ridge", "pls", "extra_trees")
+    registry = benchzoo.default_registry().select("ols", "ridge", "pls", "extra_trees", "mlp")
     options = {"registry": registry, "recipes": "yeo_johnson,quantile", "folds": 5, "repeats": 2}
     found = board(compare(curved(), **options))
-    assert "likelier to lead" in found.loc["extra_trees+quantile", "reason"]
+    best, other = found.loc[["extra_trees", "mlp"], "mean"].sort_values().index
+    assert found.loc[f"{best}+quantile", "n_resamples"] > 0
+    assert "likelier to lead" in found.loc[f"{other}+quantile", "reason"]
     assert found.loc["ols+yeo_johnson", "retained"]
     assert found.loc["ols+quantile", "reason"].startswith("it was behind ols+yeo_johnson after 5")
 
@@ -281,16 +284,6 @@ def test_the_command_line_takes_a_registrys_transformer_in_a_study(tmp_path, mon
         ["b", "power"],
     ]
     assert 'id="recipe-gains"' in (tmp_path / "run" / "report.html").read_text(encoding="utf-8")
-    predict = [
-        "predict",
-        "run",
-        "data.csv",
-        "--unit",
-        "a",
-        "--model",
-        "ols+power",
-        "--out",
-        "new.csv",
-    ]
+    predict = shlex.split("predict run data.csv --unit a --model ols+power --out new.csv")
     assert main(predict) == 2 and "needs the transformer" in capsys.readouterr().err
     assert main([*predict, "--registry", "mine.py"]) == 0
