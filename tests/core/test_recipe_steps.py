@@ -191,5 +191,8 @@ def test_smote_makes_rows_with_real_levels_and_gaps_and_the_classs_mean_weight()
     assert np.ptp(np.bincount(labels)) == 0
     assert set(np.nan_to_num(made[:, X.columns.get_loc("kind")], nan=-1)) <= {-1, 0, 1, 2}
     assert set(np.nan_to_num(made[:, X.columns.get_loc("tick")], nan=-1)) == {-1, 1}
+    assert np.isnan(made[:, :5]).mean() == pytest.approx(
+        X[y > 0].iloc[:, :5].isna().mean(axis=None), abs=0.04
+    )
     own = table.target.weights
     assert own[300:][labels[300:] == 2] == pytest.approx(own[:300][y == 2].mean())

@@ -78,7 +78,7 @@ class Smote(_Sampling):
     idle = f"{_Sampling.idle}, or there are no numbers to make up rows from"
 
     def sampled(self, table: Learned) -> tuple[Array, Target] | None:
-        """A new row has the categories and the gaps that are commonest among its neighbours."""
+        """A new row has its neighbours' commonest categories, and its nearer parent's gaps."""
         from imblearn.over_sampling import SMOTE, SMOTENC
 
         values, y = table.rows.values, table.target.values
@@ -90,19 +90,18 @@ class Smote(_Sampling):
         numbers = pd.DataFrame(values[:, is_number])
         centre, scale = numbers.median(), numbers.std().replace([0, np.nan], 1)
         gaps = numbers.isna().to_numpy()
-        codes = np.hstack(
-            [np.nan_to_num(values[:, is_category], nan=-2), gaps[:, gaps.any(axis=0)]]
-        )
-        X, count = np.hstack([((numbers - centre) / scale).fillna(0), codes]), is_number.sum()
+        flags, codes = gaps[:, gaps.any(axis=0)], np.nan_to_num(values[:, is_category], nan=-2)
+        X = np.hstack([((numbers - centre) / scale).fillna(0), flags, codes])
+        count = X.shape[1] - codes.shape[1]
         kind = partial(SMOTENC, list(range(count, X.shape[1]))) if codes.size else SMOTE
         X, labels = kind(
             sampling_strategy=dict.fromkeys(rare.tolist(), int(counts.max())),
             k_neighbors=int(min(NEIGHBOURS, counts[rare].min() - 1)),
             random_state=table.seed,
         ).fit_resample(X, y)
-        made, codes, flags = np.split(X[len(y) :], np.cumsum([count, is_category.sum()]), axis=1)
+        made, flags, codes = np.split(X[len(y) :], [is_number.sum(), count], axis=1)
         is_gap = np.zeros(made.shape, bool)
-        is_gap[:, gaps.any(axis=0)] = flags
+        is_gap[:, gaps.any(axis=0)] = flags > 0.5
         new = np.full((len(made), values.shape[1]), np.nan)
         new[:, is_number] = np.where(is_gap, np.nan, made * scale.to_numpy() + centre.to_numpy())
         new[:, is_category] = np.where(codes == -2, np.nan, codes)

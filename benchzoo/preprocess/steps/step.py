@@ -1,6 +1,7 @@
 """What a step of `--recipes` is: it learns from a table of training rows, and gives another."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -84,6 +85,13 @@ class Learned:
         """`values` are those of the training rows, if they are known already."""
         rows = replace(self.rows, values=change(self.rows) if values is None else values)
         return replace(self, rows=rows, changes=(*self.changes, change), **others)
+
+
+def in_small_blocks() -> AbstractContextManager[None]:
+    """scikit-learn would take distances a gigabyte at a time, in every worker."""
+    from sklearn import config_context
+
+    return config_context(working_memory=32)
 
 
 def distinct(values: Array) -> Array:

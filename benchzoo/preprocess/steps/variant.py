@@ -13,7 +13,7 @@ from benchzoo.outcomes.outcome import Outcome
 from benchzoo.preprocess.preparation import Preparation
 from benchzoo.preprocess.recipes import Recipe, Rows
 from benchzoo.preprocess.steps import filters, gaps, log_target, mixing, sampling, transforms
-from benchzoo.preprocess.steps.step import MIXED, Learned, Step
+from benchzoo.preprocess.steps.step import MIXED, Learned, Step, in_small_blocks
 from benchzoo_models import Model, Shape
 
 STEPS = {
@@ -99,8 +99,9 @@ class Variant:
         return reasons[0] if all(reasons) else None
 
     def learn(self, table: Learned) -> Learned:
-        for step in self.steps:
-            table = step.learn(table)
+        with in_small_blocks():
+            for step in self.steps:
+                table = step.learn(table)
         return table
 
 
@@ -134,6 +135,7 @@ class Stepped(Recipe):
     def __call__(self, rows: Rows) -> Array:
         if not len(rows.values):  # scikit-learn refuses an empty table.
             return self.preparation(Rows(np.empty((0, len(self.names)))))
-        for change in self.changes:
-            rows = replace(rows, values=change(rows))
+        with in_small_blocks():
+            for change in self.changes:
+                rows = replace(rows, values=change(rows))
         return self.preparation(rows)
