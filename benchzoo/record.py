@@ -82,7 +82,7 @@ class ModelRecord:
     """The one for new rows, from all resamples."""
     reads_text: bool = False
     tuning_seconds: float = np.nan
-    """The CPU time of all fits of its race."""
+    """The CPU time of all fits of its race, and of preparing each of its splits once."""
     recipe: str = ""
     """The entry of --recipes that it is a variant for."""
     recipe_definition: str = ""
@@ -245,11 +245,15 @@ class Record:
     reduction: Reduction | None = None
     shared: list[Shared] = field(default_factory=list)
     """With --pooled, in each unit's chosen comparison."""
+    perfect_score: float | None = None
+    """Of a user's metric, where it is known."""
 
     @property
     def metric(self) -> Metric:
         if (name := self.metric_name).startswith(PREFIX):
-            return Metric(name, name.removeprefix(PREFIX), None, self.greater_is_better)
+            own = Metric(name, name.removeprefix(PREFIX), None, self.greater_is_better)
+            perfect = self.perfect_score
+            return own if perfect is None else replace(own, found_perfect=perfect)
         return self.task.outcome.metric(name)
 
     @property

@@ -10,6 +10,7 @@ import pandas as pd
 from benchzoo.analysis.ranks import fair_score
 from benchzoo.analysis.scope import ALL, FAILED, SCORED, SKIPPED, Scope
 from benchzoo.analysis.study import One
+from benchzoo.preprocess.steps.variant import Variant
 from benchzoo.record import ModelRecord, Record
 
 NEARLY_PERFECT = 1e-3
@@ -28,14 +29,18 @@ class BenchmarkAnalysis(Generic[One]):
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A row for each table and model. The ranks and wins are computed from these."""
-        tables = {name: _scores(each.record) for name, each in self.comparisons.items()}
+        ran = {model.name for model in self._models if model.status != "skipped"}
+        tables = {name: _scores(each.record, ran) for name, each in self.comparisons.items()}
         return pd.concat(tables, names=["table"]).reset_index("table").reset_index(drop=True)
+
+    @property
+    def _models(self) -> list[ModelRecord]:
+        return [model for comparison in self for model in comparison.record.models]
 
     @cached_property
     def own_models(self) -> list[str]:
-        """The names of the models that did not come with benchzoo."""
-        models = (model for comparison in self for model in comparison.record.models)
-        names = dict.fromkeys(model.name for model in models if not model.is_built_in)
+        """The names of the models that did not come with benchzoo, without their recipes."""
+        names = dict.fromkeys(model.plain_name for model in self._models if not model.is_built_in)
         return [name for name in names if name not in self._reserved]
 
     @cached_property
@@ -43,7 +48,7 @@ class BenchmarkAnalysis(Generic[One]):
         """All tables together and then, if they are of several kinds, those of each kind."""
         kinds = {str(kind): own for kind, own in self.scores.groupby("task", sort=False)}
         parts = {ALL: self.scores} | (kinds if len(kinds) > 1 else {})
-        return {name: Scope(name, scores) for name, scores in parts.items()}
+        return {name: Scope(name, _without_twins(scores)) for name, scores in parts.items()}
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
@@ -88,17 +93,37 @@ class BenchmarkAnalysis(Generic[One]):
         return len(self.comparisons)
 
 
-def _scores(record: Record) -> pd.DataFrame:
-    """The best first."""
+def _without_twins(scores: pd.DataFrame) -> pd.DataFrame:
+    """A variant that is its plain model on all of these tables would rank that model twice."""
+    is_twin = (scores["same_as"] != "").groupby(scores["model"]).transform("all")
+    return scores[~is_twin]
+
+
+def _is_idle(model: ModelRecord) -> bool:
+    """Whether it is a variant whose recipe found nothing to change in the table."""
+    if not model.recipe or model.recipe_definition:
+        return False
+    return model.reason == Variant.named(model.recipe, {}, 0).idle
+
+
+def _scores(record: Record, ran: Collection[str]) -> pd.DataFrame:
+    """The best first. `ran` names the models that were tried on any table."""
     metric, fair = record.metric, fair_score(record)
-    table = pd.DataFrame(_row(record, m, fair.get(m.name, np.nan)) for m in record.models)
-    perfect = metric.bounds[metric.greater_is_better]
+    rows = {m.name: _row(record, m, fair.get(m.name, np.nan)) for m in record.models}
+    for model in record.models:
+        if model.name in ran and _is_idle(model):
+            own = {"model": model.name, "same_as": model.plain_name}
+            plain = rows[model.plain_name]
+            rows[model.name] = plain | own | {"reason": plain["reason"] or model.reason}
+    table = pd.DataFrame(rows.values())
     table.insert(0, "task", record.task.outcome.task)
     table["loss"] = metric.sign * table["score"]
-    table["error"] = errors = (table["score"] - perfect).abs() if np.isfinite(perfect) else np.nan
+    errors = table["loss"] - metric.sign * metric.perfect
+    # A user's metric may reward something other than being right.
+    table["error"] = errors = errors.abs() * (np.nan if errors.min() < -1e-9 else 1)
     least, worst = np.min(errors), table.set_index("model")["error"]["baseline"]
     table["relative_error"] = errors / least if least > NEARLY_PERFECT * worst else np.nan
-    last = ["candidates", "cpu_seconds", "fit_seconds", "reason"]
+    last = ["candidates", "cpu_seconds", "fit_seconds", "reason", "same_as"]
     table = table[[*table.columns.drop(last), *last]]
     return table.sort_values("loss", kind="stable")
 
@@ -111,6 +136,7 @@ def _row(record: Record, model: ModelRecord, score: float) -> dict[str, Any]:
         {"model": model.name, "family": model.family, "status": status}
         | {"metric": record.metric_name, "score": score, "candidates": len(model.tried)}
         | {"cpu_seconds": model.tuning_seconds, "fit_seconds": model.fit_seconds, "reason": reason}
+        | {"same_as": ""}
     )
 
 

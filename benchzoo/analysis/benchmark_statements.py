@@ -5,7 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from benchzoo.analysis.retention import ALPHA
-from benchzoo.analysis.scope import ALL, Scope
+from benchzoo.analysis.scope import ALL, TIE, Scope
 from benchzoo.common.text import counted, listed, p_equals
 
 
@@ -52,8 +52,23 @@ def gaps(scope: Scope) -> str:
         "These did not run on some tables, and so have no mean rank over all of them: {}.": counts(
             "not_run"
         ),
+        "Tables on which no model but the baselines ran are left out: {}.": listed(
+            scope.left_out, 4
+        ),
     }
     return " ".join(text.format(names) for text, names in sentences.items() if names)
+
+
+def ties(scope: Scope) -> str:
+    rule = f"Two models tie on a table if their errors are within {TIE:.0%} of each other."
+    if not (exact := scope.without_errors):
+        return rule
+    if len(exact) == len(scope.tables):
+        return "Only equal scores tie, as the metric has no known perfect score."
+    return (
+        f"{rule} On {listed(exact, 4)}, only equal scores tie, as the metric has no known perfect "
+        "score."
+    )
 
 
 def standing(scope: Scope, model: str, is_tested: bool) -> str:

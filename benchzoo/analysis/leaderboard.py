@@ -61,13 +61,18 @@ def leaderboard(record: Record, models: Sequence[ModelRecord], retained: list[st
 
 
 def _standard_scores(record: Record, models: Sequence[ModelRecord]) -> dict[str, np.ndarray]:
-    """Means over resamples; R² is pooled over each repeat, as a small fold's is mostly noise."""
+    """Means over resamples; R² is pooled over each repeat, as a small fold's is mostly noise.
+
+    Others are pooled too where each resample assesses one row, whose RMSE is its MAE. But different
+    fits' predictions do not rank fairly together, and each fit has its own censoring weights.
+    """
     plan, bounds = record.plan, record.plan.bounds()
     target = record.task.target.take(plan.tested_rows(len(plan.splits)))
     columns, assessed = {}, [record.task.assessed(own.test, own.train) for own in plan.splits]
     for metric in record.task.outcome.metrics():
         edges, targets = bounds, assessed
-        if metric.name == "r2":
+        may_pool = not (metric.ranks_only or metric.takes_target)
+        if metric.name == "r2" or (may_pool and plan.assesses_single_rows):
             edges = bounds[[0, *plan.repeat_ends]]
             targets = [target.take(slice(*ends)) for ends in pairwise(edges)]
         scores = np.full((len(models), len(edges) - 1), np.nan)

@@ -22,7 +22,13 @@ TIE = 0.01
 class Scope:
     def __init__(self, name: str, scores: pd.DataFrame) -> None:
         self.name, self._scores = name, scores
-        self.tables = scores["table"].unique().tolist()
+        every = scores["table"].unique().tolist()
+        tried = scores[(scores["family"] != "baseline") & (scores["status"] != SKIPPED)]
+        self.tried = tried["model"].unique().tolist()
+        """The models that ran on some table, without the baselines."""
+        self.tables = tried["table"].unique().tolist() or every
+        self.left_out = [table for table in every if table not in self.tables]
+        """The tables on which only baselines ran, as after Ctrl-C."""
         self.families = scores.groupby("model", sort=False)["family"].first()
         self.baselines = self.families.index[self.families == "baseline"].tolist()
         self.status = self._wide("status")
@@ -40,8 +46,7 @@ class Scope:
     @cached_property
     def _ranked(self) -> pd.DataFrame:
         """Baselines stay out: by coming last everywhere, they would decide Friedman's test."""
-        losses = self.losses.drop(columns=self.baselines)
-        return losses.dropna(how="all").dropna(axis=1)
+        return self.losses.drop(columns=self.baselines).dropna(axis=1)
 
     @cached_property
     def ranking(self) -> Ranking | None:
@@ -95,6 +100,11 @@ class Scope:
         table = table.assign(wins=wins, ties=met - wins - losses, losses=losses)
         table = table.assign(error_ratio=ratio, p=p)[met > 0]
         return table.assign(p_adjusted=holm(table["p"].to_numpy()))
+
+    @cached_property
+    def without_errors(self) -> list[str]:
+        """The tables whose metric has no perfect score, on which only equal scores tie."""
+        return self._errors.index[self._errors.isna().all(axis=1)].tolist()
 
     @cached_property
     def _errors(self) -> pd.DataFrame:

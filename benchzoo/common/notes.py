@@ -13,7 +13,7 @@ DOUBTS = {
     "miscalibrated": "its predictions for the held-out rows are poorly calibrated",
 }
 # These can invalidate the results, so they come first wherever notes are shown.
-URGENT = (*DOUBTS, "no_model", "most_failed", "interrupted")
+URGENT = (*DOUBTS, "no_model", "most_failed", "interrupted", "single_rows", "labels_replaced")
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,10 @@ class Watchdog(event.Listener):
         self._since, self._depth = 0.0, 0
         self.compile_seconds = 0.0
 
+    def clock(self) -> float:
+        """CPU seconds, without the compiling."""
+        return time.process_time() - self.compile_seconds
+
     @contextmanager
     def allowing(self, seconds: float) -> Iterator[None]:
         self._arm(seconds)
@@ -89,6 +93,7 @@ def serve(memory: int) -> None:
             try:
                 if own not in fitters:
                     fitters[own] = Fitter(*pickle.loads(payloads[own]))
+                    fitters[own].clock = watchdog.clock
                     del payloads[own]
                 results.append(_run(fitters[own], pickle.loads(job), limit, watchdog))
             # A model that calls sys.exit() is a failed model too.
@@ -121,9 +126,9 @@ def _run(fitter: Fitter, job: Job, limit: float, watchdog: Watchdog) -> JobResul
             if reason := fitter.load(job.model):
                 return Failure("skipped", reason + limit_hint() * ("No module" not in reason))
     with watchdog.allowing(limit):
-        start = time.process_time() - watchdog.compile_seconds
+        start = watchdog.clock()
         value = job.run(fitter)
-        return Done(value, time.process_time() - watchdog.compile_seconds - start)
+        return Done(value, watchdog.clock() - start)
 
 
 @contextmanager

@@ -1,8 +1,11 @@
 """A problem inside a worker: each fold is prepared once and serves every workflow."""
 
 import pickle
+import sys
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
@@ -19,6 +22,7 @@ from benchzoo_models.lazy import resolve
 from benchzoo_models.model import Params
 
 FOLD_CACHE_BYTES = 300_000_000
+MOST_SECONDS_TO_REPEAT = 2
 
 
 def trial_seed(run_seed: int, model: str, params: Params, split: SplitName) -> int:
@@ -34,15 +38,23 @@ class Fold:
     """For each assessed row, its unit's mean, where that was taken out of the target."""
 
 
-def _size(kept: Fold | Learned) -> int:
-    arrays = [kept.training.X, kept.X_new] if isinstance(kept, Fold) else [kept.rows.values]
+class _Kept(NamedTuple):
+    made: Any
+    """A Fold, or what steps have Learned."""
+    seconds: float
+    """The CPU time of making it from the table."""
+
+
+def _size(kept: _Kept) -> int:
+    made = kept.made
+    arrays = [made.training.X, made.X_new] if isinstance(made, Fold) else [made.rows.values]
     return sum(array.nbytes for array in arrays) + 50_000
 
 
 _folds: LRUCache = LRUCache(FOLD_CACHE_BYTES, _size)
 
 
-def _remember(key: tuple, kept: Fold | Learned) -> None:
+def _remember(key: tuple, kept: _Kept) -> None:
     if _size(kept) <= _folds.maxsize:
         _folds[key] = kept
 
@@ -51,6 +63,7 @@ class Fitter:
     def __init__(self, context_id: str, problem: Problem, pickled: dict[str, bytes]) -> None:
         """Workflows are pickled one by one, so that one that cannot be loaded fails alone."""
         self.id, self.problem, self._pickled = context_id, problem, pickled
+        self.clock: Callable[[], float] = time.process_time
         self.outcome, self.metric = problem.task.outcome, problem.metric
         self.workflows: dict[str, Workflow] = {}
         self._defined: dict[SplitName, bool] = {}
@@ -73,29 +86,51 @@ class Fitter:
         return self._defined[split]
 
     def fold(self, name: str, split: SplitName) -> Fold:
-        workflow, problem = self.workflows[name], self.problem
+        return self.timed_fold(name, split).made
+
+    def timed_fold(self, name: str, split: SplitName) -> _Kept:
+        """With the time that it took, even if that was spent for another workflow."""
+        workflow = self.workflows[name]
         if (key := (self.id, split, workflow.recipe)) in _folds:
             return _folds[key]
+        learned = self._timed_learned(workflow, split)
+        fold = self._timed(lambda: self._encode(workflow, learned.made, split))
+        _remember(key, kept := _Kept(fold.made, learned.seconds + fold.seconds))
+        return kept
+
+    def _encode(self, workflow: Workflow, learned: Learned, split: SplitName) -> Fold:
+        problem = self.problem
         rows, centring = problem.plan.split(split), self._centring(split)
-        training = workflow.encode(self.learned(name, split), list(problem.schema.kinds))
+        training = workflow.encode(learned, list(problem.schema.kinds))
         new = centring.rows(rows.test) if centring else problem.rows.take(rows.test)
         assessed = problem.task.assessed(rows.test, rows.train)
         levels = centring.levels(rows.test) if centring else None
-        _remember(key, fold := Fold(training, training.recipe(new), assessed, levels))
-        return fold
+        return Fold(training, training.recipe(new), assessed, levels)
 
     def learned(self, name: str, split: SplitName) -> Learned:
         """The training rows after the workflow's steps, which serve every kind of input."""
-        workflow, problem = self.workflows[name], self.problem
+        return self._timed_learned(self.workflows[name], split).made
+
+    def _timed_learned(self, workflow: Workflow, split: SplitName) -> _Kept:
+        problem = self.problem
         if (key := (self.id, split, workflow.steps)) in _folds:
             return _folds[key]
         train, centring = problem.plan.split(split).train, self._centring(split)
         own = centring.rows(train) if centring else problem.rows.take(train)
         target = centring.target(train) if centring else problem.task.target.take(train)
-        learned = workflow.learn(problem.schema, self.outcome, own, target)
+        kept = self._timed(lambda: workflow.learn(problem.schema, self.outcome, own, target))
         if workflow.steps:
-            _remember(key, learned)
-        return learned
+            _remember(key, kept)
+        return kept
+
+    def _timed(self, make: Callable[[], Any]) -> _Kept:
+        """Made again if it imported something, or every model would be charged for that."""
+        for _ in range(2):
+            modules, start = len(sys.modules), self.clock()
+            kept = _Kept(make(), self.clock() - start)
+            if len(sys.modules) == modules or kept.seconds > MOST_SECONDS_TO_REPEAT:
+                break
+        return kept
 
     def _centring(self, split: SplitName) -> Centring | None:
         if (units := self.problem.units) is None:
@@ -110,13 +145,18 @@ class Fitter:
         return self.workflows[name].fit(self.fold(name, split).training, params, value, seed)
 
     def predictions(
-        self, name: str, params: Params, values: list[Any], split: SplitName
+        self,
+        name: str,
+        params: Params,
+        values: list[Any],
+        split: SplitName,
+        fold: Fold | None = None,
     ) -> tuple[Array, Array]:
         """Values × assessment rows × outputs: as predicted, and as the metric is to take them.
 
         A correlation or an AUC is taken of a linear probability before it is clipped.
         """
-        workflow, fold = self.workflows[name], self.fold(name, split)
+        workflow, fold = self.workflows[name], fold or self.fold(name, split)
         setting = fold.X_new, params, values, self.seed(name, params, split)
         predictions = exposed(
             workflow.predict_path(fold.training, *setting), fold.assessed.exposure

@@ -48,23 +48,27 @@ class Trial(Job):
     """Fit on one split, then predict and score every value of the path.
 
     `scores` is infinite where a value's predictions are unusable, and NaN throughout where the
-    split's outcomes leave the metric undefined.
+    split's outcomes leave the metric undefined. `fit_seconds` leaves out the scoring, and
+    `fold_seconds` is what the fold took to prepare, whichever job did that.
     """
 
     keep_predictions: bool = True
 
     def run(self, fitter: Fitter) -> dict[str, Any]:
         (split,) = self.splits
-        predictions, scored = fitter.predictions(self.model, self.params, self.values, split)
+        fold, fold_seconds = fitter.timed_fold(self.model, split)
+        start = fitter.clock()
+        predictions, scored = fitter.predictions(self.model, self.params, self.values, split, fold)
+        times = {"fit_seconds": fitter.clock() - start, "fold_seconds": fold_seconds}
         usable = np.isfinite(predictions).reshape(len(predictions), -1).all(axis=1)
         if not usable.any():
             raise FloatingPointError("it predicted NaN or infinity")
         scores = np.full(len(predictions), np.nan)
         if fitter.is_defined(split):
-            target = fitter.fold(self.model, split).assessed
-            scores[usable] = fitter.metric.score(target, scored[usable])
+            scores[usable] = fitter.metric.score(fold.assessed, scored[usable])
             usable &= np.isfinite(scores)
             if not usable.any():
                 raise FloatingPointError(f"its {fitter.metric.label} is NaN or infinite")
         scores[~usable] = np.inf
-        return {"scores": scores, "predictions": predictions if self.keep_predictions else None}
+        kept = predictions if self.keep_predictions else None
+        return {"scores": scores, "predictions": kept} | times

@@ -31,12 +31,13 @@ def function_metric(
     observed: Callable[[Any], Array],
     target: Observed,
     good: Array,
+    exact: Array | None,
     forms: Sequence[Form],
 ) -> Metric:
     """With the first of `forms` that it takes. `observed` gives its first argument from a Target.
 
     Its direction is found by trying it on good and bad predictions, because a wrong guess would
-    crown the worst model.
+    crown the worst model. `exact` are perfect predictions, where the outcome has such.
     """
     label = getattr(function, "__name__", "metric").strip("<>")
     y = observed(target)
@@ -57,9 +58,23 @@ def function_metric(
                 slow=True,
                 uses_cut_off=form not in (as_given, first_output),
                 takes_target=True,
+                found_perfect=np.nan if exact is None else _perfect(function, y, form, exact),
             )
         problem = "scores right and wrong predictions alike"
     raise InputError(f"the metric, called as {label}(observed, predicted), {problem}")
+
+
+def _perfect(function: Function, y: Array, form: Form, exact: Array) -> float:
+    """NaN where it depends on the rows, as a total profit does."""
+    exact = np.where(exact == 0, 1e-300, exact)  # A deviance refuses a prediction of 0.
+    samples = np.arange(len(y)), np.r_[: len(y), : len(y) // 3 + 1]
+    try:
+        first, second = (
+            round(float(_call(function, y[r], form(exact[r], ()))), 10) for r in samples
+        )
+    except Exception:
+        return np.nan
+    return first if first == second and np.isfinite(first) else np.nan
 
 
 def _call(function: Function, y: Array, predicted: Array, **named: Array) -> float:

@@ -53,6 +53,8 @@ class Metric:
     """For survival: the edges of the cells of time over which it is averaged."""
     meaning: str = ""
     """Completes "The metric is"."""
+    found_perfect: float = np.nan
+    """What a user's function gives perfect predictions, if that is the same for any rows."""
 
     def score(self, target: Observed, predictions: Array, counts: Array | None = None) -> Array:
         """Of (…, rows, outputs). `counts` is how often a bootstrap drew each row: (…, rows)."""
@@ -63,6 +65,12 @@ class Metric:
         with np.errstate(all="ignore"):
             observed = target if self.takes_target else target.values
             return self.formula(observed, predictions, weights, self)
+
+    @property
+    def perfect(self) -> float:
+        """The score of perfect predictions; NaN if it is unknown."""
+        bound = self.bounds[self.greater_is_better]
+        return bound if np.isfinite(bound) else self.found_perfect
 
     @property
     def sign(self) -> int:

@@ -89,6 +89,9 @@ class Classes(Outcome):
         message = f"Few rows have the class {listed(rare)}, so scores say little about it."
         return [Note("rare_class", self.name, message)] * bool(rare)
 
+    def _exact(self, target: Target) -> Array:
+        return self.proxy(target)
+
     def _nearly(self, target: Target) -> Array:
         return 0.8 * self.proxy(target) + 0.2 / len(self.classes)
 

@@ -37,6 +37,9 @@ class Continuous(Outcome):
     def strata(self, target: Target, folds: int) -> Array:
         return quantile_bins(self.rates(target).values, folds, 5)
 
+    def _exact(self, target: Target) -> Array:
+        return target.values[:, None].astype(float)
+
     def _nearly(self, target: Target) -> Array:
         return 0.9 * self.proxy(target) + 0.1 * target.values.mean()
 

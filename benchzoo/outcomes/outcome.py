@@ -209,10 +209,22 @@ class Outcome(ABC):
     def custom_metric(self, function: Function, target: Target) -> Metric:
         target = target.take(np.argsort(target.values, kind="stable"))
         records = partial(type(self).records, self)
-        return function_metric(function, records, target, self._nearly(target), self.metric_forms)
+        good, exact = self._nearly(target), self._exact(target)
+        return function_metric(function, records, target, good, exact, self.metric_forms)
+
+    def _exact(self, target: Target) -> Array | None:
+        """Perfect predictions, if there can be any."""
+        return None
 
     def defines(self, metric: Metric, target: Target) -> bool:
         return not np.isnan(metric.score(target, self._nearly(target)))
+
+    def averages_rows(self, metric: Metric, target: Target) -> bool:
+        """Whether the mean of single rows' scores is the score of them all, unlike an RMSE's."""
+        guess = np.roll(self._nearly(target), 1, axis=0)
+        rows = np.arange(len(target))[:, None]
+        alone = np.array([metric.score(target.take(row), guess[row]) for row in rows])
+        return bool(np.isclose(metric.mean(alone), metric.score(target, guess), rtol=1e-6, atol=0))
 
     @abstractmethod
     def _nearly(self, target: Target) -> Array:

@@ -5,10 +5,11 @@ from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
 from benchzoo.preprocess.preparation import Preparation
 from benchzoo.preprocess.recipes import LastKnown, LastSeason, Recipe, Rows, SeriesNumber
-from benchzoo.preprocess.tables import Named, Raw
+from benchzoo.preprocess.tables import Named, Raw, RawStrings
 
 _RECIPES = {
     "raw": Raw,
+    "raw_strings": RawStrings,
     "named": Named,
     "named_gaps": Named,
     "nothing": Recipe,

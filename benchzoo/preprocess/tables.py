@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchzoo.common.arrays import Array
+from benchzoo.io.labels import BOOLEANS
 from benchzoo.io.schema import Schema, as_dates
 from benchzoo.io.table import TEXT
 from benchzoo.outcomes.outcome import Outcome
@@ -80,3 +81,15 @@ class Raw(Recipe):
         # New levels come last, so that the known ones keep their codes.
         levels = [*dict.fromkeys([*self.schema.levels[name], *texts.dropna().unique()])]
         return texts.astype(pd.CategoricalDtype(pd.Index(levels, dtype=TEXT)))
+
+
+class RawStrings(Raw):
+    """Categories have the types that `pandas.read_csv` gives them."""
+
+    def _typed(self, name: str, values: Array) -> pd.Series:
+        if self.schema.kinds[name] != "categorical":
+            return super()._typed(name, values)
+        if {level.lower() for level in self.schema.levels[name]} == BOOLEANS.keys():
+            truths = [BOOLEANS.get(str(value).lower()) for value in values]
+            return pd.Series([np.nan if truth is None else bool(truth) for truth in truths])
+        return pd.Series(values, dtype=pd.Series([""]).dtype)

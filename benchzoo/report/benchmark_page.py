@@ -6,11 +6,12 @@ from typing import Any
 
 from benchzoo.analysis import benchmark_statements as said
 from benchzoo.analysis.benchmark import BenchmarkAnalysis
-from benchzoo.analysis.scope import ALL, TIE, Scope
+from benchzoo.analysis.scope import ALL, Scope
 from benchzoo.common.notes import Note
 from benchzoo.common.text import counted, listed
 from benchzoo.errors import InputError
 from benchzoo.report import benchmark_tables as tables
+from benchzoo.report import recipe_methods
 from benchzoo.report.command import benchmark_command
 from benchzoo.report.figures.benchmark import charts
 from benchzoo.report.figures.chart import Chart
@@ -31,6 +32,8 @@ class BenchmarkPage:
         self.records = {name: each.record for name, each in benchmark.comparisons.items()}
         self.record, self.own = next(iter(self.records.values())), benchmark.own_models
         self.scopes = [s for s in benchmark.scopes.values() if s is self.all or len(s.tables) > 1]
+        models = (model for record in self.records.values() for model in record.models)
+        self._plain_names = {model.name: model.plain_name for model in models}
 
     def _focus(self, scope: Scope) -> str | None:
         """The user's best model or, without one, the leader."""
@@ -38,7 +41,14 @@ class BenchmarkPage:
         return next((name for name in models if name in self.own), models[0] if models else None)
 
     def sections(self) -> dict[str, list[Chart]]:
-        return {scope.name: [*charts(scope, self.own, self._focus(scope))] for scope in self.scopes}
+        own = [name for name, plain in self._plain_names.items() if plain in self.own]
+        return {scope.name: [*charts(scope, own, self._focus(scope))] for scope in self.scopes}
+
+    def _compared(self) -> str:
+        """Only the models that ran count."""
+        variants = sum(self._plain_names[name] != name for name in self.all.tried)
+        models = counted(len(self.all.tried) - variants, "model")
+        return f"{models} and {counted(variants, 'variant')} with recipes" if variants else models
 
     def summary(self) -> dict[str, Any]:
         title = f"A benchmark on {counted(len(self.benchmark), 'table')}"
@@ -57,7 +67,7 @@ class BenchmarkPage:
         return self.summary() | {
             "task": {"source": "", "reading": "Each table was read and split on its own"},
             "subtitle": [
-                counted(len(self.all.families) - len(self.all.baselines), "model"),
+                self._compared(),
                 *(counted(n, f"{kind} table") for kind, n in kinds.items()),
             ],
             "scopes": scopes,
@@ -142,8 +152,9 @@ class BenchmarkPage:
         return [f"Scores are {scores}.", tuning, *[short] * bool(cut)]
 
     def _design(self) -> list[str]:
-        records, sizes = self.records.values(), self.benchmark.tables["n_rows"]
-        low, high = int(sizes.min()), int(sizes.max())
+        records = [self.records[name] for name in self.all.tables]
+        sizes = [record.task.n_rows for record in records]
+        low, high = min(sizes), max(sizes)
         schemes = Counter(record.plan.description for record in records)
         metrics = Counter(record.metric.label for record in records)
 
@@ -152,11 +163,13 @@ class BenchmarkPage:
 
         return [
             f"Using benchzoo {self.record.versions['benchzoo']}, which builds on scikit-learn "
-            "(Pedregosa et al. 2011), we compared "
-            f"{counted(len(self.all.families) - len(self.all.baselines), 'model')} on "
+            f"(Pedregosa et al. 2011), we compared {self._compared()} on "
             f"{counted(len(records), 'table')} of {f'{low:,} to ' * (low < high)}{high:,} rows.",
             f"Models were tuned by {tally(schemes)}, and scored by the {tally(metrics)}.",
             "Imputation, encoding and scaling were learned from training rows only.",
+            *recipe_methods.sentences(records),
+            "Where a recipe found nothing to change in a table, its variants took the scores of "
+            "their plain models." * any(self.benchmark.scores["same_as"]),
             *self._fairness(),
         ]
 
@@ -167,8 +180,9 @@ class BenchmarkPage:
             "a table ranked last there. Baselines, and models that did not run on every table, "
             "were not ranked." * any(scope.ranking for scope in self.scopes),
             "A model’s error is the distance of its score from a perfect one. It was divided by "
-            "the least error on that table, and averaged geometrically over the tables.",
-            f"Between two models, errors within {TIE:.0%} of each other counted as a tie.",
+            "the least error on that table, and averaged geometrically over the tables."
+            * bool(len(self.all.relative_errors)),
+            said.ties(self.all),
             f"The wins and losses of {listed(self.own)} were compared by two-sided sign tests "
             "without the ties, with Holm’s adjustment for the number of rivals (Holm 1979)."
             * (len(self.own) == 1),

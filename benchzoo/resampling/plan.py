@@ -51,6 +51,11 @@ class Resampling:
         return self.scheme == "free"
 
     @property
+    def assesses_single_rows(self) -> bool:
+        """As leave-one-out does."""
+        return all(len(split.test) == 1 for split in self.splits)
+
+    @property
     def repeats(self) -> list[range]:
         return [range(start, stop) for start, stop in pairwise([0, *self.repeat_ends])]
 

@@ -16,6 +16,7 @@ from benchzoo.fitting.problem import Problem
 from benchzoo.fitting.workflow import seeded
 from benchzoo.io import read_table
 from benchzoo.io.table import Reading, kind_of
+from benchzoo.metrics.custom import PREFIX
 from benchzoo.metrics.metric import Metric
 from benchzoo.outcomes.kinds import METRIC_NAMES, infer_outcome
 from benchzoo.outcomes.outcome import Outcome
@@ -31,6 +32,7 @@ from benchzoo.task.structure import Suspect, suspects
 from benchzoo.task.task import Task
 
 MAX_COMPARISONS = 20_000
+ROWS_TO_TRY = 200
 Planner = Callable[[Task], Resampling]
 
 
@@ -144,7 +146,35 @@ def _problem(
             f"the {metric.label} is undefined on every resample, as the outcomes within each "
             "do not vary; use larger assessment sets or another --metric"
         )
+    if found_notes := _single_row_notes(problem):
+        return replace(problem, task=replace(task, notes=[*found_notes, *notes]))
     return problem
+
+
+def _single_row_notes(problem: Problem) -> list[Note]:
+    """The RMSE of one row is its absolute error, so the mean over such resamples is the MAE.
+
+    A user's scorer goes on, since scikit-learn gives the same number. So do windows in time.
+    """
+    task, plan, metric = problem.task, problem.plan, problem.metric
+    if not plan.assesses_single_rows:
+        return []
+    if task.outcome.averages_rows(metric, task.target.take(plan.development[:ROWS_TO_TRY])):
+        return []
+    fault = (
+        f"resample assesses one row, and the mean of single rows’ scores is not the {metric.label} "
+        "of all rows (for the RMSE, it is the MAE)"
+    )
+    if plan.is_rolling or metric.name.startswith(PREFIX):
+        message = f"Each {fault}. Models are ranked by that mean, so do not report it as such."
+        return [Note("single_rows", None, message)]
+    if task.target.weights is not None:
+        raise InputError(
+            "each resample assesses one row, so --weights would not count in its score"
+        )
+    raise InputError(
+        f"each {fault}; use larger folds, or a --metric such as mae or neg_mean_squared_error"
+    )
 
 
 def _undeclared(data: Dataset, task: Task, rows: Array, settings: Settings) -> list[Suspect]:

@@ -83,4 +83,5 @@ class Procedure:
             [*task.notes, *remarks(models, contest, depth, cause)],
             versions(),
             most_repeats=len(plan.repeats) * contest.may_settle,
+            perfect_score=None if math.isnan(metric.found_perfect) else metric.found_perfect,
         )

@@ -43,7 +43,7 @@ def model_record(entry: ModelRecord, contest: Contest, depth: int, cause: str) -
         scores=race.scores(own_depth),
         predictions=candidate.predictions(np.array([value]), own_depth)[0],
         fit_seconds=float(np.median(candidate.seconds)),
-        tuning_seconds=race.seconds,
+        tuning_seconds=sum(race.charged.values()),
         tried=tried,
         is_briefly_tuned=race.elimination.is_brief,
     )
@@ -59,7 +59,7 @@ def remarks(models: list[ModelRecord], contest: Contest, depth: int, cause: str)
         notes.append(Note("undefined_metric", problem.task.outcome.name, message))
     if all(model.is_baseline or not len(model.scores) for model in models):
         notes.append(Note("no_model", None, "No model but the baselines finished."))
-    notes += failure_notes(models)
+    notes += failure_notes(models) + _platt_notes(models, contest)
     if unweighted := [model.name for model in models if model.reason == NO_WEIGHTS]:
         message = f"As they cannot take case weights, these were skipped: {listed(unweighted, 12)}."
         notes.append(Note("no_weights", None, message))
@@ -86,6 +86,23 @@ def remarks(models: list[ModelRecord], contest: Contest, depth: int, cause: str)
             message += f" Not fully tuned: {listed(sorted(untuned))}."
         notes.append(Note("budget" if "budget" in cause else "interrupted", None, message))
     return notes
+
+
+def _platt_notes(models: list[ModelRecord], contest: Contest) -> list[Note]:
+    """Of the user's classifiers whose labels need not be those of their own `predict`."""
+    task, names = contest.problem.task.outcome.task, []
+    for own in models:
+        is_users = len(own.scores) and not (own.is_built_in or own.is_baseline)
+        if is_users and contest.races[own.name].model.is_platt_scaled(task, own.params):
+            names.append(own.plain_name)
+    message = (
+        f"Platt scaling gave probabilities to {listed([*dict.fromkeys(names)])}. Rows were classed "
+        "by those and not by the classifier’s predict, which largely undoes any class_weight, so "
+        "scores such as accuracy and recall can differ from scikit-learn’s. To score its own "
+        "labels, wrap it in benchzoo_models.estimators.labels.OwnLabels."
+    )
+    code = "labels_replaced" if contest.problem.metric.uses_cut_off else "platt_scaled"
+    return [Note(code, None, message)] * bool(names)
 
 
 def failure_notes(models: Iterable[ModelRecord]) -> list[Note]:

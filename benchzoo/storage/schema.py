@@ -93,7 +93,7 @@ ESTIMATE = Part(
 )
 RECORD = Part(
     record.Record,
-    "options metric_name greater_is_better versions seconds rivals most_repeats",
+    "options metric_name greater_is_better versions seconds rivals most_repeats perfect_score",
     task=TASK,
     plan=Part(
         Resampling,

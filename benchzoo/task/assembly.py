@@ -185,6 +185,7 @@ def _grouped(task: Task, data: Dataset, settings: Settings) -> Task:
             notes.append(Note("missing_group", group, message))
     features = task.without_texts().features
     rows = whole_rows(features, task.target.values, data.counters)
+    has_own_folds = settings.folds_file is not None or settings.cv is not None
     training, weights = ~task.is_test, task.target.take(~task.is_test).weights
     if (own := table_cells(features[training], rows[training], weights)) is not None:
         message = (
@@ -197,11 +198,12 @@ def _grouped(task: Task, data: Dataset, settings: Settings) -> Task:
         notes.append(Note("frequency_table", task.outcome.weights, message))
     elif (own := find_copies(rows[training])) is not None:
         fate = "split as your own folds say, which may flatter some models"
-        if settings.folds_file is None and settings.cv is None:
+        if not has_own_folds:
             fate = "each is kept in one fold with its original"
         extra = len(own) - own.max() - 1
         notes.append(Note("duplicates", None, f"{counted(extra, 'repeated row')}: {fate}."))
-    if own is not None:
+    # The user's folds follow the user's groups, which copies would join across those folds.
+    if own is not None and not (group and has_own_folds):
         copies = np.r_[own, own.max() + 1 + np.arange(task.is_test.sum())]
         groups = copies if groups is None else joined(groups, copies)
     if task.is_test.any():

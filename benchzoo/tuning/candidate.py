@@ -53,7 +53,7 @@ class Candidate:
             row[self.open] = result.value["scores"]
             self._scores.append(row)
             self._rounds.append((self.open, result.value))
-            self.seconds.append(result.seconds)
+            self.seconds.append(result.value["fold_seconds"] + result.value["fit_seconds"])
         self.open = np.intersect1d(self.open, self.scored_throughout(self.done))
         if not len(self.open):
             self.fail(Failure("failed", "it predicted NaN or infinity"))

@@ -63,6 +63,8 @@ class Race:
         self.elimination = Elimination(self.model, shape, context.problem, settings, self.tuning)
         self.priority = -self.cost  # The costly first, so that no worker is left with a long tail.
         self.rows_fitted, self.seconds = 0, 0.0
+        self.charged: dict[SplitName, float] = {}
+        """For each split, the CPU time of preparing it once and of all fits to it."""
         self._has_started, self.first_loss = False, math.inf
         self.subsamples: list[int] = []
         while preset.stops_early and self.model.family != "baseline":
@@ -255,13 +257,15 @@ class Race:
         ]
         results: list[JobResult] = yield Work(self.context, jobs, self.priority)
         found: dict[Candidate, list[Any]] = {}
-        for (candidate, _), job, result in zip(pairs, jobs, results, strict=True):
+        for (candidate, split), job, result in zip(pairs, jobs, results, strict=True):
             if isinstance(result, Failure):
                 candidate.fail(candidate.failure or result)
             else:
                 found.setdefault(candidate, []).append(result)
                 self.rows_fitted += self.context.training_rows(job)
                 self.seconds += result.seconds
+                self.charged.setdefault(split, result.value["fold_seconds"])
+                self.charged[split] += result.value["fit_seconds"]
         return {candidate: done for candidate, done in found.items() if not candidate.failure}
 
 

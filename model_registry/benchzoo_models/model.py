@@ -14,6 +14,7 @@ from benchzoo_models.nesting import TABLE_INPUTS, cloned, set_nested, usual_inpu
 Inputs = Literal[
     "auto",
     "raw",
+    "raw_strings",
     "named",
     "named_gaps",
     "scaled",
@@ -40,6 +41,7 @@ ESTIMATOR_FIELDS = {
 """For each task, the field of a Model that holds its estimator."""
 INHERITS = {"ordinal": "classification", "count": "regression"}
 """Whose estimator serves a task for which a model has none of its own."""
+CLASS_TASKS = "classification", "ordinal"
 
 
 @dataclass(frozen=True)
@@ -219,6 +221,7 @@ class Model:
     inputs: Inputs = "auto"
     """`"raw"` is the table as read, and `"named"` a frame of numbers in their own units.
 
+    `"raw_strings"` is `"raw"` with strings and booleans in place of `category` columns.
     `"auto"` becomes one of those for a Pipeline, and otherwise `"scaled"`. `"nominal"` is
     `"ordinal"` for an estimator that takes `categorical_features`."""
     linear_probability: bool = False
@@ -272,7 +275,7 @@ class Model:
 
     @property
     def reads_text(self) -> bool:
-        return self.inputs == "raw"
+        return self.inputs.startswith("raw")
 
     def serving(self, task: str) -> str:
         """The task whose estimator it fits for this one."""
@@ -328,13 +331,26 @@ class Model:
 
         A `random_state` that was set stays.
         """
+        estimator = self._configured(task, params)
+        if _lacks_probabilities(estimator, task):
+            estimator = _with_probabilities(estimator, self.takes_frame)
+        return with_seed(estimator, seed)
+
+    def is_platt_scaled(self, task: str, params: Mapping[str, Any]) -> bool:
+        """Whether `build` has to supply the probabilities. False if its library is not here."""
+        may_be = task in CLASS_TASKS and not self.needs.missing_library()
+        return may_be and _lacks_probabilities(self._configured(task, params), task)
+
+    def _configured(self, task: str, params: Mapping[str, Any]) -> Any:
         declared = self.declared(task)
         estimator = declared.create() if isinstance(declared, Lazy) else cloned(declared)
         with_categories(estimator, self.inputs, [])  # Refuses one that could not be told.
         set_nested(estimator, params)
-        if task in ("classification", "ordinal") and not hasattr(estimator, "predict_proba"):
-            estimator = _with_probabilities(estimator, self.takes_frame)
-        return with_seed(estimator, seed)
+        return estimator
+
+
+def _lacks_probabilities(estimator: Any, task: str) -> bool:
+    return task in CLASS_TASKS and not hasattr(estimator, "predict_proba")
 
 
 def with_seed(estimator: Any, seed: int) -> Any:

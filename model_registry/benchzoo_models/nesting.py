@@ -7,8 +7,9 @@ from inspect import Parameter, signature
 from typing import Any
 
 from benchzoo_models.lazy import Lazy
+from benchzoo_models.selecting import selected_inputs
 
-TABLE_INPUTS = ("raw", "named_gaps", "named")
+TABLE_INPUTS = ("raw_strings", "raw", "named_gaps", "named")
 """Those that arrive as a data frame, the least changed first."""
 
 
@@ -81,6 +82,8 @@ def _pipeline_inputs(estimator: Any) -> str | None:
     parts = list(_parts(estimator).values())
     if not (pipelines := [part for part in parts if isinstance(getattr(part, "steps", 0), list)]):
         return None
+    if inputs := selected_inputs(parts):
+        return inputs
     transformers = [p for p in parts if hasattr(p, "transform") and not hasattr(p, "steps")]
     if any(_takes(step, tag) for step in transformers for tag in ("categorical", "string")):
         return "raw"

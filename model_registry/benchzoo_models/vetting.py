@@ -43,6 +43,8 @@ def _vet_task(model: Model, shape: Shape) -> set[str]:
     elif kind not in (role, None):
         raise TypeError(f"its {role} is a {kind}")
 
+    _refuse_bare_vectorizer(estimator)
+
     defaults = model.defaults_for(shape)
     options = {name: _extremes(name, found) for name, found in model.space_for(shape).items()}
     if model.path:
@@ -65,6 +67,19 @@ def _vet_task(model: Model, shape: Shape) -> set[str]:
     for params in (defaults, *(defaults | {n: v} for n, vs in options.items() for v in vs)):
         _check_values(model.build(shape.task, params))
     return {*defaults, *options}
+
+
+def _refuse_bare_vectorizer(step: Any) -> None:
+    """Given a table, it would take the columns' names for the documents."""
+    if hasattr(step, "build_analyzer"):
+        name = type(step).__name__
+        raise TypeError(
+            f"{name} takes one column, and a pipeline is given a table; name the column, as in "
+            f'make_column_transformer(({name}(), "text"))'
+        )
+    is_pipeline = isinstance(getattr(step, "steps", 0), list)
+    for _, first in step.steps[:1] if is_pipeline else getattr(step, "transformer_list", []):
+        _refuse_bare_vectorizer(first)
 
 
 def _extremes(name: str, distribution: Any) -> list[Any]:

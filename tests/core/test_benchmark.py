@@ -1,18 +1,24 @@
 import sqlite3
+import time
 from contextlib import closing
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from optuna.distributions import FloatDistribution
 from scipy.stats import binomtest, friedmanchisquare, gmean, rankdata
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import root_mean_squared_error
+from sklearn.preprocessing import FunctionTransformer
 
 import benchzoo
+from benchzoo.analysis import benchmark_statements as said
 from benchzoo.analysis.scope import Scope
 from benchzoo.cli import main
+from benchzoo.report.benchmark_page import BenchmarkPage
+from benchzoo.report.figures.benchmark import charts
 from benchzoo.run.tasks import Tasks
 from support import linear_table, survival_table
 
@@ -124,6 +130,91 @@ def test_the_statistics_are_scipys():
     assert pair[["wins", "ties", "losses"]].tolist() == [wins, 15 - wins - losses, losses]
     assert pair["ties"] and pair["p"] == pytest.approx(binomtest(wins, wins + losses).pvalue)
     assert pair["error_ratio"] == pytest.approx(gmean(errors[:, 0] / errors[:, 1]))
+
+
+def scope_of(errors):
+    """From each model's errors, which are NaN where it did not run."""
+    wide = pd.DataFrame(errors).rename_axis(index="table", columns="model").rename(index=str)
+    long = wide.melt(ignore_index=False, value_name="loss").reset_index()
+    least = long.groupby("table")["loss"].transform("min")
+    long = long.assign(error=long["loss"], relative_error=long["loss"] / least, cpu_seconds=1.0)
+    long["family"] = np.where(long["model"] == "baseline", "baseline", "linear")
+    return Scope("all", long.assign(status=np.where(long["loss"].isna(), "skipped", "scored")))
+
+
+def test_a_table_on_which_only_the_baseline_ran_is_not_counted():
+    scope = scope_of({"baseline": [9, 9, 9], "a": [1, 1, np.nan], "b": [2, 2, np.nan]})
+    assert said.lead(scope).startswith("Over 2 tables, a has")
+    assert said.gaps(scope) == "Tables on which no model but the baselines ran are left out: 2."
+    assert scope.summary["relative_error"].tolist() == pytest.approx([1, 2, 9])
+
+
+def test_the_box_plot_marks_a_table_that_is_off_its_scale():
+    scope = scope_of({"a": np.ones(8), "b": [*np.linspace(1.1, 1.3, 7), 4.6]})
+    (chart,) = (chart for chart in charts(scope, [], "a") if chart.name == "relative_error")
+    chart.draw(figure := Figure())
+    assert "worst 4.60 →" in [text.get_text() for axes in figure.axes for text in axes.texts]
+
+
+def total_gain(observed, predicted):
+    return np.sum(5 - np.abs(observed - predicted))
+
+
+def test_a_scorer_has_the_errors_and_ties_of_the_same_built_in_metric(benchmark, tmp_path):
+    metrics = {"ours": "mae", "theirs": "neg_mean_absolute_error", "total": total_gain}
+    tasks = {n: {"data": linear_table(), "target": "y", "metric": m} for n, m in metrics.items()}
+    benchmark(tasks, models="ols,ridge", report=False, out=tmp_path)
+    result = benchzoo.load(tmp_path)
+    errors = result.scores.pivot(index="model", columns="table", values="relative_error")
+    assert np.allclose(errors["theirs"], errors["ours"]) and errors["total"].isna().all()
+    assert result.wins.set_index(["model", "against"])["ties"]["ols", "ridge"] == 2
+    assert "On total, only equal scores tie" in said.ties(result.scopes["all"])
+
+
+def test_recipes_count_as_variants_and_an_idle_one_equals_its_plain_model(benchmark):
+    twins = linear_table(seed=1).assign(x3=lambda own: own["x0"] + own["x3"] / 10)
+    registry = (
+        benchzoo.default_registry().select("knn").add(benchzoo.Model("mine", regressor=Fragile()))
+    )
+    tasks = {"apart": (linear_table(), "y"), "twins": (twins, "y")}
+    result = benchmark(tasks, registry=registry, recipes="drop_correlated,knn_impute")
+    scores = result.scores.set_index(["table", "model"])["score"]
+    assert scores["apart", "mine+drop_correlated"] == scores["apart", "mine"]
+    assert scores["twins", "mine+drop_correlated"] != scores["twins", "mine"]
+    assert result.ranks["mean_rank"].count() == 4 and result.own_models == ["mine"]
+    methods = str(vars(BenchmarkPage(result).content()["methods"]))
+    assert "compared 2 models and 2 variants with recipes" in methods
+    assert "drop_correlated, with" in methods and "of mine were compared by two-sided" in methods
+
+
+def spend(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        pass
+
+
+def slow_step(X):
+    spend(0.03 * (len(X) > 60))
+    return X
+
+
+def slow_metric(observed, predicted):
+    spend(0.03 * (np.ptp(predicted) > 0 and len(observed) == 40))
+    return np.abs(observed - predicted).mean()
+
+
+def test_every_variant_pays_for_its_recipe_once_a_fold_and_none_for_scoring(benchmark):
+    space = {"shift": FloatDistribution(0, 1)}
+    registry = [benchzoo.Model(name, regressor=Fragile(), space=space) for name in "ab"]
+    options = {"registry": registry, "candidates": 2, "metric": slow_metric}
+    result = benchmark(
+        [(linear_table(), "y")], recipes={"slow": FunctionTransformer(slow_step)}, **options
+    )
+    times = result.scores.set_index("model")[["fit_seconds", "cpu_seconds"]]
+    for name in "ab":
+        assert times["fit_seconds"][name] < 0.03 < times["fit_seconds"][f"{name}+slow"]
+    extra = times["cpu_seconds"][["a+slow", "b+slow"]] / times["fit_seconds"]["a+slow"]
+    assert extra.between(2.5, 4.5).all()  # Three folds, and not six fits.
 
 
 def test_a_model_that_is_far_behind_is_tuned_and_resampled_like_the_leader(benchmark):

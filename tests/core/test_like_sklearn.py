@@ -3,17 +3,23 @@
 import numpy as np
 import pytest
 from sklearn import model_selection as ms
-from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.compose import (
+    TransformedTargetRegressor,
+    make_column_selector,
+    make_column_transformer,
+)
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import fbeta_score, get_scorer, make_scorer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 
 from benchzoo import InputError, Model
 from benchzoo.analysis.differences import paired
-from support import linear_table, note_codes, table
+from benchzoo_models.estimators.labels import OwnLabels
+from support import board, linear_table, note_codes, table
 from text_tables import reader, visits
 
 RMSE = "neg_root_mean_squared_error"
@@ -63,6 +69,65 @@ def test_five_pipelines_score_what_cross_val_score_gives(compare, kind):
         estimator, frame.drop(columns="y"), frame["y"], cv=cv, scoring=RMSE
     )
     np.testing.assert_allclose(scores_of(result), -expected, rtol=0, atol=1e-8)
+
+
+@pytest.mark.filterwarnings("ignore:For backward compatibility")
+def test_pipelines_that_select_by_type_or_position_get_the_users_columns(compare):
+    frame = visits().drop(columns="remark")[["ward", "dose", "y"]]
+    frame["is_high"] = frame["y"] + np.random.default_rng(0).normal(0, 3, 90) > frame["y"].mean()
+    numbers = StandardScaler(), make_column_selector(dtype_include="number")
+    parts = {
+        "numbers": [numbers],
+        "strings": [
+            numbers,
+            (OneHotEncoder(), make_column_selector(dtype_include=[object, "string"])),
+        ],
+        "truths": [numbers, ("passthrough", make_column_selector(dtype_include=bool))],
+        "second": [(StandardScaler(), [1])],
+    }
+    steps = {n: make_pipeline(make_column_transformer(*own), Ridge()) for n, own in parts.items()}
+    result = compare(frame, registry=[Model(n, regressor=own) for n, own in steps.items()], cv=3)
+    for name, own in steps.items():
+        expected = ms.cross_val_score(own, frame.drop(columns="y"), frame["y"], cv=3, scoring=RMSE)
+        np.testing.assert_allclose(result.record.model(name).scores, -expected, atol=1e-8)
+
+
+def test_platt_scaling_is_announced_and_own_labels_score_as_in_scikit_learn(compare):
+    frame = linear_table(noise=2)
+    frame["y"] = 1 * (frame["y"] > 2)
+    svc = make_pipeline(StandardScaler(), SVC(class_weight="balanced"))
+    models = [Model("scaled", classifier=svc), Model("mine", classifier=OwnLabels(svc))]
+    result = compare(frame, registry=models, cv=3, metric="recall")
+    expected = ms.cross_val_score(svc, frame.drop(columns="y"), frame["y"], cv=3, scoring="recall")
+    np.testing.assert_allclose(scores_of(result), expected)
+    (note,) = (note for note in result.notes if note.urgent)
+    assert "Platt scaling gave probabilities to scaled." in note.message
+
+
+def test_leave_one_out_never_passes_the_mae_off_as_the_rmse(compare):
+    frame, cv = linear_table(20), ms.LeaveOneOut()
+    with pytest.raises(InputError, match=r"assesses one row.*not the RMSE"):
+        compare(frame, models="ols", cv=cv)
+    y = frame["y"]
+    errors = y - ms.cross_val_predict(LinearRegression(), frame.drop(columns="y"), y, cv=cv)
+    for metric in ("mae", RMSE):
+        result = compare(frame, models="ols", cv=cv, metric=metric)
+        row = board(result).loc["ols"]
+        assert abs(row["mean"]) == pytest.approx(errors.abs().mean())
+        assert row["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+        assert ("single_rows" in note_codes(result)) == (metric == RMSE)
+
+
+def test_a_group_splitter_works_where_groups_share_a_repeated_row(compare):
+    frame, sites = linear_table(), np.arange(120) // 10
+    frame.iloc[10::10] = frame.iloc[9:-1:10].to_numpy()
+    cv, X = ms.GroupKFold(3), frame.drop(columns="y")
+    result = compare(frame.assign(site=sites), models="ols", cv=cv, group="site")
+    expected = ms.cross_val_score(
+        LinearRegression(), X, frame["y"], groups=sites, cv=cv, scoring=RMSE
+    )
+    np.testing.assert_allclose(result.record.model("ols").scores, -expected)
+    assert "duplicates" in note_codes(result)
 
 
 LOGISTIC = make_pipeline(LogisticRegression())

@@ -9,7 +9,7 @@ import pytest
 from lightgbm import LGBMRegressor
 from optuna.distributions import IntDistribution
 from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
@@ -123,6 +123,17 @@ def test_a_table_of_text_alone_with_a_classifier_that_has_no_probabilities(compa
     assert result.predict(frame)["prediction"].tolist() == frame["y"].tolist()
 
 
+def scaling(columns, **options):
+    return make_pipeline(make_column_transformer((StandardScaler(), columns), **options), Ridge())
+
+
+def test_a_pipeline_that_cannot_get_what_it_expects_is_refused():
+    with pytest.raises(ValueError, match="tells integers from floats"):
+        Model("mine", regressor=scaling(make_column_selector(dtype_include="int64")))
+    with pytest.raises(ValueError, match="TfidfVectorizer takes one column"):
+        zoo(Model("mine", regressor=make_pipeline(TfidfVectorizer(), Ridge())))
+
+
 @pytest.mark.parametrize(
     ("estimator", "inputs"),
     [
@@ -132,6 +143,12 @@ def test_a_table_of_text_alone_with_a_classifier_that_has_no_probabilities(compa
         (make_pipeline(StandardScaler(), LGBMRegressor()), "named_gaps"),
         (make_pipeline(OneHotEncoder(), Ridge()), "raw"),
         (make_pipeline(make_column_transformer((TfidfVectorizer(), "a")), Ridge()), "raw"),
+        (scaling(["a"], remainder="passthrough"), "named"),
+        (scaling(["a"]), "raw"),
+        (scaling([0], remainder="passthrough"), "raw"),
+        (scaling(make_column_selector(dtype_include="category")), "raw"),
+        (scaling(make_column_selector("^a", dtype_exclude=object)), "raw_strings"),
+        (scaling(lambda X: X.select_dtypes(object).columns), "raw_strings"),
     ],
 )
 def test_a_pipeline_is_left_what_it_has_a_step_for(estimator, inputs):
@@ -144,7 +161,7 @@ def test_a_plain_pipeline_gets_named_numbers_in_their_own_units(compare):
     by_name = make_column_transformer(("passthrough", ["rare", "dose", "ward_east"]))
     models = [
         Model("spy", regressor=make_pipeline(Spy())),
-        Model("by_name", regressor=make_pipeline(by_name, LinearRegression())),
+        Model("by_name", regressor=make_pipeline(by_name, LinearRegression()), inputs="named"),
     ]
     result = compare(frame, registry=models, folds=3)
     assert board(result)["status"]["by_name"] == "complete"  # `rare` is constant in one fold.

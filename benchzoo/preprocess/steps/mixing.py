@@ -153,7 +153,7 @@ class OwnTransformer(_Mixing):
             clone(transformer),
         )
         self.inputs = usual_inputs([Pipeline([("own", transformer)])])
-        self.reads_text = self.inputs == "raw"
+        self.reads_text = self.inputs.startswith("raw")
 
     def transformer(self, variables: Array, seed: int) -> Any:
         from sklearn.base import clone

@@ -55,9 +55,7 @@ class Variant:
             if any(step.name == found for step in steps):
                 raise InputError(f"--recipes: {name!r} has {found} twice")
             is_own = found in transformers
-            steps.append(
-                mixing.OwnTransformer(found, transformers[found]) if is_own else STEPS[found]
-            )
+            steps.append(_own_step(found, transformers[found]) if is_own else STEPS[found])
         return cls(tuple(steps), seed)
 
     @property
@@ -103,6 +101,13 @@ class Variant:
             for step in self.steps:
                 table = step.learn(table)
         return table
+
+
+def _own_step(name: str, transformer: Any) -> Step:
+    try:
+        return mixing.OwnTransformer(name, transformer)
+    except ValueError as error:
+        raise InputError(f"the recipe {name!r}: {error}") from error
 
 
 def _plain(name: str) -> str:

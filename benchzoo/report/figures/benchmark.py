@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.cbook import boxplot_stats
 from matplotlib.figure import Figure
 
-from benchzoo.analysis.benchmark_statements import over
+from benchzoo.analysis.benchmark_statements import over, ties
 from benchzoo.analysis.findings import efficient
-from benchzoo.analysis.scope import ALL, TIE, Scope
+from benchzoo.analysis.scope import ALL, Scope
 from benchzoo.common.text import counted
 from benchzoo.report import words
 from benchzoo.report.figures import marks
@@ -17,7 +18,7 @@ from benchzoo.report.figures.chart import Chart
 from benchzoo.report.figures.labels import named_points
 from benchzoo.report.figures.layout import FINEST, fitted, legend, padded, panels, row_panel
 from benchzoo.report.figures.study import MOST_MODELS, rank_diagram
-from benchzoo.report.palette import BLUE, GREY, ORANGE, family_key, family_look
+from benchzoo.report.palette import BLUE, GREY, MUTED, ORANGE, family_key, family_look
 
 MOST_LABELS = 30
 RELATIVE = "Error ÷ the least on that table"
@@ -49,8 +50,8 @@ def charts(scope: Scope, own: Sequence[str], focus: str | None) -> Iterator[Char
         yield Chart(
             f"wins{suffix}",
             f"Wins, ties and losses of {focus}{where}",
-            f"Each bar counts the tables on which both models ran. Errors within {TIE:.0%} of each "
-            "other tie, and a model that failed loses."
+            "Each bar counts the tables on which both models ran, and a model that failed loses. "
+            + ties(scope)
             + words.first_of(len(shown), len(pairs), "rivals"),
             partial(_wins, str(focus), pairs.loc[shown]),
             pairs.reset_index(),
@@ -70,7 +71,9 @@ def charts(scope: Scope, own: Sequence[str], focus: str | None) -> Iterator[Char
         f"Error relative to the best{where}",
         "At 1, a model has the least error of a table. A box spans the middle half of the tables, "
         "with a line at the median and the family’s symbol at the geometric mean, which is also "
-        f"written on the right.{basis}{words.first_of(len(shown), len(models), 'models')}",
+        "written on the right. Dots are the tables beyond the whiskers, and an arrow gives the "
+        "worst ratio where that is off the scale."
+        f"{basis}{words.first_of(len(shown), len(models), 'models')}",
         partial(_relative, ratios[shown], models.loc[shown], own),
         ratios.stack().rename("relative_error").reset_index(),
     )
@@ -103,8 +106,13 @@ def _relative(
 ) -> None:
     means = models["relative_error"].to_numpy()
     axes = row_panel(figure, models.index, models.index.isin(own), [f"{m:.3f}" for m in means])
-    marks.family_boxes(axes, ratios.to_numpy().T, means, models["family"])
+    samples, looks = ratios.to_numpy().T, [*map(family_look, models["family"])]
+    marks.boxes(axes, samples, [look.colour for look in looks])
     axes.axvline(1, **marks.GUIDE)
+    marks.off_scale(axes, worst := samples.max(axis=1), [f"worst {ratio:,.2f}" for ratio in worst])
+    for row, box in enumerate(boxplot_stats(samples.T)):
+        axes.plot(box["fliers"], np.full(len(box["fliers"]), row), ".", color=MUTED, markersize=3)
+    marks.points(axes, means, range(len(means)), looks)
     axes.set_xlabel(RELATIVE)
     legend(figure, family_key(models["family"]))
 
