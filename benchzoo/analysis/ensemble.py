@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchzoo.analysis.cut_offs import CutOffs
+from benchzoo.analysis.wild import tame
 from benchzoo.common.arrays import Array
 from benchzoo.common.hashing import random_stream
 from benchzoo.metrics.metric import Metric
@@ -68,7 +69,7 @@ def blend(record: Record, metric: Metric) -> ModelRecord | None:
     if not record.contestants:
         return None
     plan, task = record.plan, record.task
-    members = [model for model in record.scored if model.status == "complete"]
+    members = tame(record, metric, [model for model in record.scored if model.status == "complete"])
     blended, weights = _cross_fitted(record, members)
     cut_offs = CutOffs(task, plan)
     order = np.argsort(-weights, kind="stable")

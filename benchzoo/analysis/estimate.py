@@ -15,6 +15,7 @@ import numpy as np
 
 from benchzoo.analysis.out_of_fold import OutOfFold
 from benchzoo.analysis.uncertainty import Draws, Sample
+from benchzoo.analysis.wild import wild_error
 from benchzoo.common.arrays import Array
 from benchzoo.common.hashing import random_stream
 from benchzoo.metrics.metric import Metric
@@ -88,10 +89,11 @@ def leading_rivals(
     size = min(most, 12 if metric.slow else max(FEWEST_RIVALS, int(2e5 // own.size)))
     size = min(size, max(4, MOST_RIVAL_CELLS // own.size))
     kept: list[tuple[float, Array]] = []
+    limit = wild_error(record, metric)
     for new in candidates:
         losses = np.nan_to_num(metric.sign * metric.score(target, new), nan=np.inf)
         kept = sorted([*kept, *zip(losses.tolist(), new, strict=True)], key=itemgetter(0))[:size]
-    return np.array([predictions for _, predictions in kept]).reshape(-1, *own.shape)
+    return np.array([each for loss, each in kept if loss <= limit]).reshape(-1, *own.shape)
 
 
 def _has_holdout_score(model: ModelRecord) -> bool:

@@ -8,12 +8,15 @@ import pandas as pd
 from benchzoo.analysis.differences import Difference, paired
 from benchzoo.analysis.findings import leading_models
 from benchzoo.analysis.leaderboard import ranked
-from benchzoo.common.text import counted, figure, listed
+from benchzoo.common.text import figure, listed
 from benchzoo.record import ModelRecord, Record
 
 GAIN_COLUMNS = ["recipe", "model", "gain", "low", "high", "n_resamples"]
-SUMMARY_COLUMNS = ["recipe", "models", "gain", "low", "high", "better", "worse", "best", "reason"]
+SUMMARY_COLUMNS = ["recipe", "models", "gain", "low", "high", "better", "worse"]
+SUMMARY_COLUMNS += ["leaders_gain", "leaders_low", "leaders_high", "best", "reason"]
+LEADERS = 8
 MOST_LISTED = 80
+UNCLEAR = "made no clear difference to {}"
 Pair = tuple[ModelRecord, ModelRecord]
 
 
@@ -50,9 +53,21 @@ def _typical(record: Record, pairs: list[Pair]) -> Difference:
     """
     shared, loss = min(len(model.scores) for pair in pairs for model in pair), record.metric.loss
     own = np.array([loss(plain.scores[:shared]) - loss(v.scores[:shared]) for plain, v in pairs])
-    order, cut = np.argsort(np.nansum(own, axis=1), kind="stable"), len(pairs) // 4
+    order, cut = np.argsort(np.nansum(own, axis=1), kind="stable"), (len(pairs) + 1) // 4
     series = own[order[cut : len(pairs) - cut]].mean(axis=0)
     return paired(series, np.zeros(shared), record.plan)
+
+
+def _of_leaders(record: Record, pairs: list[Pair]) -> tuple[float, ...]:
+    """Most of the zoo is linear, and a recipe may do quite another thing for the best models.
+
+    They are picked by their scores with and without it, which favours neither.
+    """
+    if len(pairs) < 2 * LEADERS:
+        return (np.nan,) * 3
+    first, loss = record.plan.repeat_ends[0], record.metric.loss
+    best = sorted(pairs, key=lambda pair: sum(np.nansum(loss(m.scores[:first])) for m in pair))
+    return _with_interval(_typical(record, best[:LEADERS]))
 
 
 def summary(record: Record, by_model: pd.DataFrame) -> pd.DataFrame:
@@ -65,7 +80,7 @@ def summary(record: Record, by_model: pd.DataFrame) -> pd.DataFrame:
         ends = _with_interval(_typical(record, pairs)) if pairs else (np.nan,) * 3
         ((why, _),) = Counter(model.reason for model in variants).most_common(1)
         why = "" if pairs else "no model has a result both with and without it" if best else why
-        rows.append((recipe, len(pairs), *ends, *counts, best, why))
+        rows.append((recipe, len(pairs), *ends, *counts, *_of_leaders(record, pairs), best, why))
     return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
 
 
@@ -109,19 +124,29 @@ def statement(record: Record, table: pd.DataFrame) -> str:
     for row in table.sort_values("gain", ascending=False, kind="stable").itertuples():
         if not row.models:
             sentences.append(f"{row.recipe} was not compared: {row.reason.rstrip('.')}.")
-        elif row.low > 0 or row.high < 0:
-            low, high = sorted(map(abs, (row.low, row.high)))
-            whose = "the typical" if row.models > 1 else "its"
-            sentences.append(
-                f"{row.recipe} {'improved' if row.low > 0 else 'worsened'} {whose} model’s "
-                f"{record.metric.label} by {figure(abs(row.gain), 3)}{scale} (95% interval "
-                f"{figure(low, 3)} to {figure(high, 3)}; {counted(row.models, 'model')})."
-            )
-        else:
+            continue
+        typical = _change(row.gain, row.low, row.high, scale)
+        leaders = _change(row.leaders_gain, row.leaders_low, row.leaders_high, scale)
+        if typical == leaders == UNCLEAR:
             unclear.append(row.recipe)
+            continue
+        whom = f"the typical one of {row.models} models" if row.models > 1 else "its one model"
+        sentence = f"For {whom}, {row.recipe} {typical.format(f'the {record.metric.label}')}"
+        if np.isfinite(row.leaders_gain):
+            sentence += f"; among the best {LEADERS}, it {leaders.format('it')}"
+        sentences.append(f"{sentence}.")
     if unclear:
         sentences.append(f"{listed(unclear, 20)} made no clear difference to the typical model.")
     return " ".join(filter(None, [_at_the_top(record), *sentences]))
+
+
+def _change(gain: float, low: float, high: float, scale: str) -> str:
+    """With a place for what was changed."""
+    if not (low > 0 or high < 0):
+        return UNCLEAR
+    least, most = (figure(end, 3) for end in sorted(map(abs, (low, high))))
+    verb = "improved" if low > 0 else "worsened"
+    return f"{verb} {{}} by {figure(abs(gain), 3)}{scale} (95% interval {least} to {most})"
 
 
 def _at_the_top(record: Record) -> str:

@@ -66,12 +66,11 @@ def parser() -> argparse.ArgumentParser:
         benchmark, [o for o in settings.values() if o.metadata["group"] != "study"], IN_BENCHMARK
     )
 
-    add = command("add", "add models to a finished run, with the options that it had")
+    add = command("add", "add models or recipes to a finished run, with the options that it had")
     add.add_argument("run", metavar="RUN", help="a run folder")
     add.add_argument("data", metavar="DATA", help="the table that the run was made on")
-    add.add_argument(
-        "--models", required=True, action="append", metavar="A,B", help="the models to add"
-    )
+    add.add_argument("--models", action="append", metavar="A,B", help="the models to add")
+    add.add_argument("--recipes", action="append", metavar="A,B", help="the recipes to add")
     for name in ("registry", "test", "folds_file", "jobs", "scheduler", "budget", "fit_timeout"):
         _add(add, settings[name])
 

@@ -38,8 +38,8 @@ def benchmark(tasks: str, options: dict[str, Any], began: float) -> int:
     return _run(listed.agenda, listed.settings, began)
 
 
-def add(run: str, models: list[str], **given: Any) -> int:
-    return _shown(partial(api.run_again, run, models, given), time.monotonic())
+def add(run: str, models: list[str] | None, **given: Any) -> int:
+    return _shown(partial(api.run_again, run, models or [], given), time.monotonic())
 
 
 def _run(read: Callable[[], Agenda], settings: Settings, began: float) -> int:

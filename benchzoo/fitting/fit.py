@@ -52,6 +52,7 @@ class Fit:
     def links(self) -> list[Link]:
         """Within the estimator's `limits_`, if it has any."""
         links, limits = self.outcome.links(self.present), getattr(self.estimator, "limits_", None)
+        limits = self.restore.limits if self.restore else limits
         return links if limits is None else [link.held(*limits) for link in links]
 
     def predict_prepared(self, X: Array) -> Array:

@@ -27,7 +27,7 @@ def _declared(fit: Fit, link: Link, X: Array) -> Iterator[Line]:
     scores = 1 if link.is_parallel else len(fit.outcome.output_labels)
     try:
         slopes = np.reshape(fit.estimator.coef_, (scores, X.shape[1])).T.astype(float)
-        if not link.is_parallel:
+        if not (link.is_parallel or fit.restore):  # Otherwise its intercepts are not the line's.
             yield Line(
                 slopes, np.broadcast_to(fit.estimator.intercept_, scores).astype(float), link
             )

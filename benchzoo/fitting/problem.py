@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from benchzoo.common.arrays import Array
+from benchzoo.fitting.baselines import best_constant
 from benchzoo.io.schema import Schema
 from benchzoo.metrics.metric import Metric
 from benchzoo.preprocess.recipes import Rows
 from benchzoo.resampling.plan import Resampling, Split
 from benchzoo.task.structure import Suspect
 from benchzoo.task.task import Task
+from benchzoo_models.model import Params
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,12 @@ class Problem:
     def rows(self) -> Rows:
         task, values = self.task, self.schema.matrix(self.task.features)
         return Rows(values, task.timeline, task.target.exposure, groups=task.groups)
+
+    @cached_property
+    def best_constant(self) -> Params:
+        """The baseline's setting for the metric."""
+        target = self.task.target.take(self.plan.development)
+        return best_constant(self.task.outcome, self.metric, target)
 
     def defines(self, split: Split) -> bool:
         """Whether the outcomes of its assessment rows define the metric."""

@@ -33,9 +33,9 @@ def shapes(problem: Problem, columns: list[int] | None = None, growth: float = 1
 
 @dataclass(frozen=True)
 class Sizing(Job):
-    """What a recipe makes of one training set: if it did anything, and the new sizes."""
+    """What a recipe makes of one training set: the new sizes, and the idle steps."""
 
     def run(self, fitter: Fitter) -> dict[str, Any]:
         table = fitter.learned(self.model, self.splits[0])
         growth = len(table.target) / len(fitter.problem.plan.split(self.splits[0]).train)
-        return {"columns": _columns(table), "growth": growth, "is_changed": table.is_changed}
+        return {"columns": _columns(table), "growth": growth, "idle": list(table.idle)}

@@ -17,7 +17,7 @@ from benchzoo.outcomes.target import Target
 from benchzoo.outcomes.weights import for_fitting
 from benchzoo.preprocess.inputs import recipe_for
 from benchzoo.preprocess.recipes import Rows
-from benchzoo.preprocess.steps.step import Learned, Restore
+from benchzoo.preprocess.steps.step import QUANTILE, Learned, Restore
 from benchzoo.preprocess.steps.variant import Stepped, Variant
 from benchzoo_models import Model, Shape
 from benchzoo_models.model import Params, with_categories
@@ -121,7 +121,7 @@ class Workflow:
             rest = replace(training, X=training.X[~held], target=training.target.take(~held))
             return self._predict_path(rest, training.X[held], params, values, seed)
 
-        return training.target_scale.restorer(training.outcome, predict_held)
+        return training.target_scale.restorer(training.outcome, params, predict_held)
 
     def _fit(self, training: Training, params: Params, value: Any, seed: int) -> Fit:
         outcome, path = training.outcome, self.model.path
@@ -178,7 +178,7 @@ class Workflow:
 
     @contextmanager
     def _estimator(self, training: Training, params: Params, seed: int) -> Iterator[Any]:
-        own = {name: value for name, value in params.items() if name != PARAMETER}
+        own = {name: value for name, value in params.items() if name not in (PARAMETER, QUANTILE)}
         estimator = self.model.build(training.outcome.task, own, seed)
         with seeded(seed):
             yield with_categories(estimator, self.model.inputs, training.recipe.categories)

@@ -138,10 +138,13 @@ class ComparisonPage:
         about = name and (
             f"These are the {what} of {statements.full_name(self.record.model(name))}, which "
             f"ranks {words.ordinal(result.rank(name))}, on the development "
-            f"rows{scale} For an equation with "
-            f"reference levels and fill values, run: benchzoo export RUN --model {name} --format "
-            "equation --out equation.csv"
+            f"rows{scale}"
         )
+        if name and about and not self.record.model(name).recipe:
+            about += (
+                " For an equation with reference levels and fill values, run: benchzoo export RUN "
+                f"--model {name} --format equation --out equation.csv"
+            )
         return {"coefficients": table, "about_coefficients": about}
 
     def _methods(self) -> Methods:

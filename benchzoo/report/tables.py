@@ -12,7 +12,7 @@ from benchzoo.analysis.agreement import variable_summary
 from benchzoo.analysis.comparison import Analysis
 from benchzoo.analysis.findings import tested_ties
 from benchzoo.analysis.importance import explained_models
-from benchzoo.analysis.recipes import folded
+from benchzoo.analysis.recipes import LEADERS, folded
 from benchzoo.common.text import counted, p_value
 from benchzoo.report import outcomes, words
 from benchzoo.report.palette import family_label
@@ -166,6 +166,7 @@ def recipes(result: Analysis) -> Listing | None:
         aligned("high", "to", typical, plus=True),
         Column("better", "Better", count),
         Column("worse", "Worse", count),
+        aligned("leaders_gain", f"Among the best {LEADERS}", typical, plus=True),
         Column("best", "Best with it"),
         Column("rank", "Its rank", count),
         Column("reason", "Why there is no result", wraps=True),

@@ -235,7 +235,9 @@ class Comparison(Analysis, Reportable):
 
         if (table := equation_of(final := self.final_model(model, registry))) is None:
             linear = {*self.coefficients["model"]} - {final.entry.name}
-            unless = ", and only if no recipe changes their predictors" * bool(final.entry.recipe)
+            unless = ", and only after some recipes (see docs/recipes.md)" * bool(
+                final.entry.recipe
+            )
             likely = [name for name in self.leaderboard["model"] if name in linear]
             hint = f"; of this run's, try --model {listed(likely[:3]).replace(' and ', ' or ')}"
             raise InputError(

@@ -1,4 +1,4 @@
-"""The options that give a finished run again, with more models."""
+"""The options that give a finished run again, with more models or recipes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,8 +20,8 @@ def with_models(
     records: Sequence[Record], added: Sequence[str | Model], given: Mapping[str, Any]
 ) -> Settings:
     """Earlier models stay named or unnamed as they were, since that decides their limits."""
-    if not added:
-        raise InputError("name a model to add")
+    if not added and "recipes" not in given:
+        raise InputError("name a model or a recipe to add")
     if others := [name for name in given if name not in (*UNSTORED, *RUNNING)]:
         raise InputError(
             f"adding a model keeps the run's options, so it takes no {flag(others[0])}"
@@ -54,6 +54,9 @@ def with_models(
     exclude = [m.name for m in chosen if m.name not in kept and any(map(m.does, tasks))]
     source = source if registry is offered else registry
     options = {"models": patterns, "exclude": exclude, "registry": source}
+    if "recipes" in given and isinstance(stored.get("recipes"), tuple):
+        more = Settings.values_of({"recipes": given["recipes"]})["recipes"]
+        options["recipes"] = [*stored["recipes"], *(r for r in more if r not in stored["recipes"])]
     return Settings.checked({**stored, **given, **options})
 
 

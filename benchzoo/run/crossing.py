@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from benchzoo.common.notes import Note
 from benchzoo.execution.flow import Flow, Work
 from benchzoo.fitting.jobs import Failure
 from benchzoo.fitting.shapes import Shapes, Sizing, shapes
 from benchzoo.fitting.workflow import Workflow
+from benchzoo.preprocess.steps.step import Step
 from benchzoo.record import UNLIKELY
 from benchzoo.run.entries import Entries
 from benchzoo.tuning.contest import Contest
@@ -66,14 +68,18 @@ class Crossing:
         jobs = [Sizing(name, {}, [None], (("resample", largest),)) for name in names]
         results = yield Work(self._entries.context, jobs)
         for (name, workflows), result in zip(self._waiting.items(), results, strict=True):
+            variant = workflows[0].variant
+            assert variant
             if isinstance(result, Failure):
                 failure = Failure(result.status, f"its recipe {result.reason}")
-            elif result.value["is_changed"]:
-                found[name] = shapes(self._problem, result.value["columns"], result.value["growth"])
-                continue
+            elif len(idle := result.value["idle"]) == len(variant.steps):
+                failure = Failure("skipped", variant.idle)
             else:
-                assert workflows[0].variant
-                failure = Failure("skipped", workflows[0].variant.idle)
+                found[name] = shapes(self._problem, result.value["columns"], result.value["growth"])
+                self._entries.notes += [
+                    _idle_note(name, s) for s in variant.steps if s.name in idle
+                ]
+                continue
             for workflow in workflows:
                 self._entries.without_race(workflow, failure)
         return found
@@ -99,6 +105,11 @@ class Crossing:
                 found.append(race)
                 allowance -= cost
         return found
+
+
+def _idle_note(recipe: str, step: Step) -> Note:
+    message = f"In {recipe}, {step.name} does nothing: by the time of that step, {step.idle}."
+    return Note("idle_step", None, message)
 
 
 def _loss(race: Race | None) -> float:

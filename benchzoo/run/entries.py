@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from benchzoo.common.notes import Note
 from benchzoo.execution.context import Context
 from benchzoo.fitting.jobs import Failure
 from benchzoo.fitting.shapes import Shapes
@@ -20,6 +21,7 @@ class Entries:
     ) -> None:
         self.workflows, self.context, self.settings = workflows, context, settings
         self._memory = memory
+        self.notes: list[Note] = []
         self.records: dict[str, ModelRecord] = {}
 
     def race(self, workflow: Workflow, shapes: Shapes, after: Race | None = None) -> Race | None:

@@ -80,7 +80,7 @@ class Procedure:
             metric.name,
             metric.greater_is_better,
             models,
-            [*task.notes, *remarks(models, contest, depth, cause)],
+            [*task.notes, *self._entries.notes, *remarks(models, contest, depth, cause)],
             versions(),
             most_repeats=len(plan.repeats) * contest.may_settle,
         )

@@ -16,6 +16,12 @@ class Selection:
             [name for name in names if name.casefold() not in OWN_MODELS]
             for names in (settings.models, settings.exclude)
         )
+        for name in (*wanted, *unwanted):
+            model, _, recipe = name.partition("+")
+            if recipe and name not in registry and model in registry:
+                raise InputError(
+                    f"{name} is a variant; name {model} as a model, and {recipe} in --recipes"
+                )
         try:
             chosen = registry.select(*wanted) if settings.models else registry
             excluded = registry.select(*unwanted).names

@@ -12,7 +12,6 @@ from benchzoo.fitting.baselines import (
     SEASONAL_NAIVE,
     applies,
     baselines_for,
-    best_constant,
     with_constant,
 )
 from benchzoo.fitting.problem import Problem
@@ -84,8 +83,7 @@ class WorkflowSet:
         return model.name in self._named or model not in catalogue()
 
     def of(self, problem: Problem) -> list[Workflow]:
-        outcome, target = problem.task.outcome, problem.task.target.take(problem.plan.development)
-        constant = best_constant(outcome, problem.metric, target)
+        outcome, constant = problem.task.outcome, problem.best_constant
         return [
             self._workflow(with_constant(model, constant), outcome.task)
             for model in self._taking_part(outcome.task)
@@ -102,7 +100,9 @@ class WorkflowSet:
         # With each unit's mean taken out, some of the target is negative.
         least = task.target.values[~task.is_test].min() if problem.units is None else -1
         obstacle = workflow.variant.obstacle(task.outcome, least, shape)
-        return obstacle or workflow.variant.needless_for(workflow.model)
+        return obstacle or workflow.variant.needless_for(
+            workflow.model, [v.name for v in self._variants]
+        )
 
     def obstacle(
         self, workflow: Workflow, problem: Problem, shape: Shape, memory: float

@@ -55,6 +55,9 @@ class Race:
         variants = variants_of(self.model, context.problem)[
             : 1 if settings.candidates == 1 else None
         ]
+        if workflow.variant:
+            own = workflow.variant.settings(context.problem.best_constant)
+            variants = [variant | own for variant in variants]
         self.search = Search(self.model, shape, settings.candidates or most, seed, variants)
         if after:
             self.search.start_from(after.search, after.chosen(after.depth)[0].params)

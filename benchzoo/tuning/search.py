@@ -55,12 +55,15 @@ class Search:
         carried = {
             name: value
             for name, value in params.items()
-            if self.space.get(name) == other.space.get(name)
+            if name in self.space | self.defaults
+            and self.space.get(name) == other.space.get(name)
             and self.defaults.get(name) == other.defaults.get(name)
         }
-        variant = {name: params[name] for each in self._variants for name in each if name in params}
+        variant = self._variants[other._best_variant]
         self.most, self.firsts, self._variants = self.most - self.firsts + 1, 1, [variant]
-        self.candidates[:] = [Candidate(self.defaults | carried, self.candidates[0].values)]
+        self.candidates[:] = [
+            Candidate(self.defaults | carried | variant, self.candidates[0].values)
+        ]
         self._portfolio = [self.defaults, *self._portfolio] if self._portfolio else []
 
     @property
@@ -107,9 +110,13 @@ class Search:
             drawn = study.ask(self.space).params
             self._add(self.defaults | {name: self._tidy(name, drawn[name]) for name in self.space})
 
-    def _add(self, params: Params, is_from_portfolio: bool = False) -> None:
+    @property
+    def _best_variant(self) -> int:
         losses = [math.inf if c.trial_loss is None else c.trial_loss for c in self.candidates]
-        params = params | self._variants[min(range(self.firsts), key=losses.__getitem__)]
+        return min(range(self.firsts), key=losses.__getitem__)
+
+    def _add(self, params: Params, is_from_portfolio: bool = False) -> None:
+        params = params | self._variants[self._best_variant]
         if all(params != candidate.params for candidate in self.candidates):
             self.candidates.append(Candidate(params, self.candidates[0].values, is_from_portfolio))
 

@@ -101,7 +101,7 @@ def test_a_rows_prediction_does_not_depend_on_the_other_rows(recipe):
     new.iloc[1, new.columns.get_loc("kind")] = "unseen"
     classes = 2 * (recipe in ("upsample", "downsample", "smote"))
     y = 1 * (y > np.quantile(y, 0.7)) if classes else y
-    assert learned(recipe, X, y, classes)[1].is_changed
+    assert not learned(recipe, X, y, classes)[1].idle
     predict = predictor(recipe, X, y, classes=classes)
     alone = [predict(new.iloc[[row]])[0] for row in range(len(new))]
     assert np.isfinite(alone).all() and predict(new) == pytest.approx(alone)

@@ -2,11 +2,13 @@
 
 import pickle
 import shlex
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -15,10 +17,11 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, PowerTransformer
+from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures, PowerTransformer
 
 import benchzoo
 from benchzoo import InputError, Model
+from benchzoo.analysis.comparison import Analysis
 from benchzoo.cli import main
 from benchzoo.fitting.fitter import Fitter
 from benchzoo.preprocess.steps.variant import STEPS
@@ -78,14 +81,15 @@ def test_gains_are_paired_differences_of_the_resamples(run):
     for recipe, model in gains.index:
         difference = scores[model] - scores[f"{model}+{recipe}"]
         assert gains.loc[(recipe, model), "gain"] == pytest.approx(difference.mean())
-    assert typical.loc["pca", "gain"] == pytest.approx(gains.loc["pca", "gain"].mean())
+    assert typical.loc["pca", "gain"] == pytest.approx(gains.loc["pca", "gain"].median())
     assert typical.loc["yeo_johnson", "low"] > 0 and typical["models"].tolist() == [2, 3, 3, 0, 0]
 
 
 def test_the_report_and_the_folder_hold_the_gains(run):
     page = (run.path / "report.html").read_text(encoding="utf-8")
     assert (
-        "yeo_johnson improved the typical model’s RMSE" in page and "Yeo and Johnson (2000)" in page
+        "typical one of 2 models, yeo_johnson improved the RMSE" in page
+        and "Yeo and Johnson (2000)" in page
     )
     assert (
         "recipes=[&#39;YeoJohnson&#39;, " in page
@@ -112,7 +116,7 @@ def test_contributions_add_up_in_the_original_variables(run, model):
 
 
 def test_an_equation_is_given_only_where_it_is_true(run):
-    with pytest.raises(InputError, match="no recipe changes their predictors"):
+    with pytest.raises(InputError, match="only after some recipes"):
         run.equation("ols+yeo_johnson")
     terms, new = run.equation("ols+log_target").set_index("variable"), curved(2, 1)
     step = run.predict(new.assign(x1=new["x1"] + 1), "ols+log_target")["prediction"]
@@ -287,3 +291,72 @@ def test_the_command_line_takes_a_registrys_transformer_in_a_study(tmp_path, mon
     predict = shlex.split("predict run data.csv --unit a --model ols+power --out new.csv")
     assert main(predict) == 2 and "needs the transformer" in capsys.readouterr().err
     assert main([*predict, "--registry", "mine.py"]) == 0
+
+
+def costs(n=300):
+    frame = linear_table(n)
+    return frame.assign(y=np.exp(frame["x0"] / 2 + np.random.default_rng(1).normal(size=n)))
+
+
+def test_a_logged_target_gives_the_median_where_the_metric_is_the_mae(compare):
+    frame = costs()
+    result = compare(frame, models="ols", recipes="log_target", metric="mae", **QUICK)
+    found = result.predict(frame, "ols+log_target")["prediction"]
+    assert result.best == "ols+log_target" and (frame["y"] < found).mean() == pytest.approx(
+        0.5, abs=0.04
+    )
+    far = result.predict(frame.assign(x0=frame["x0"].mask(frame.index == 0, 1e4)), "ols+log_target")
+    assert far["prediction"][0] == pytest.approx(2 * frame["y"].max())
+
+
+class Exploding(RegressorMixin, BaseEstimator):
+    def __init__(self, inner):
+        self.inner = inner
+
+    def fit(self, X, y):
+        self.fitted_ = clone(self.inner).fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self.fitted_.predict(X) + 1e5 * (X["x3"].to_numpy() == 4)
+
+
+def test_a_model_that_explodes_on_one_row_changes_neither_the_estimate_nor_the_ensemble(compare):
+    frame = linear_table(80)
+    frame.loc[0, "x3"] = 4.0
+    frame["y"] += frame["x0"] ** 2
+    squared = PolynomialFeatures(2), LinearRegression()
+    wild = Model("wild", regressor=Exploding(make_pipeline(*squared)), inputs="named")
+    tame = benchzoo.default_registry().select("ols", "ridge")
+    without, with_it = (
+        compare(frame, registry=own, estimate=True, **QUICK) for own in (tame, tame.add(wild))
+    )
+    assert board(with_it).loc["wild", "median"] < board(with_it).loc["ols", "median"]
+    assert with_it.estimate.value == pytest.approx(without.estimate.value)
+    assert with_it.ensemble["mean"] < 1.1 * without.ensemble["mean"]
+
+
+def test_a_recipe_is_added_to_a_finished_run_and_an_idle_step_is_named(compare):
+    frame = curved().assign(x3=lambda own: own["x3"].mask(own.index % 7 == 0))
+    first = compare(frame, models="ols,cart", recipes="knn_impute", **QUICK)
+    more = benchzoo.add(first, recipes="knn_impute+missing_flags,knn_impute+quantile", jobs=1)
+    assert (
+        len(more.recipes) == 3 and "order" in board(more).loc["cart+knn_impute+quantile", "reason"]
+    )
+    assert any("missing_flags does nothing" in note.message for note in more.notes)
+    with pytest.raises(InputError, match="name ols as a model, and pca in --recipes"):
+        compare(frame, models="ols+pca")
+
+
+def test_the_leading_models_gain_is_told_apart_from_the_typical_ones(run):
+    """Twelve poor models lose 5 by the recipe, and the eight best gain 1."""
+    record, wobble = run.record, np.arange(5) / 100
+    models = [record.model("baseline")]
+    for index in range(20):
+        own, gain = (np.full(5, 2.0), 1) if index < 8 else (np.full(5, 10.0), -5)
+        models.append(plain := replace(record.model("ols"), name=f"m{index}", scores=own))
+        scores = own - gain + wobble - wobble.mean()
+        models.append(replace(plain, name=f"m{index}+pca", recipe="pca", scores=scores))
+    found = Analysis(replace(record, models=models))
+    assert found.recipes.loc[0, ["gain", "leaders_gain"]].tolist() == pytest.approx([-3.2, 1])
+    assert "among the best 8, it improved it by 1.00" in found.about_recipes

@@ -16,23 +16,29 @@ from benchzoo.common.hashing import random_stream
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
 from benchzoo.preprocess.recipes import Rows
-from benchzoo.preprocess.steps.step import Learned, Restore, Step, TargetScale
+from benchzoo.preprocess.steps.step import QUANTILE, Learned, Restore, Step, TargetScale
 from benchzoo_models import Model, Shape
+from benchzoo_models.estimators.case_weights import quantile
+from benchzoo_models.model import Params
 
 FOLDS, STRETCHES = 3, 12
 SHIFT_QUANTILE = 0.1
 """Of the positive values: what is added where there are zeros. A 1 would depend on the unit."""
+REACH, REACH_IN_TIME = 2, 10
+"""No prediction exceeds the largest training value this many times, as exponentials explode."""
 
 
 @dataclass(frozen=True)
-class _Unlogged:
+class _Unlogged(Restore):
     factors: Array
     """One for each value of the path."""
     shift: float
+    limits: tuple[float, float]
 
-    def __call__(self, logs: Array) -> Array:
-        found = np.exp(logs).reshape(len(self.factors), -1) * self.factors[:, None]
-        return np.maximum(found - self.shift, 0).reshape(logs.shape)
+    @np.errstate(over="ignore")
+    def __call__(self, predictions: Array) -> Array:
+        found = np.exp(predictions).reshape(len(self.factors), -1) * self.factors[:, None]
+        return np.clip(found - self.shift, *self.limits).reshape(predictions.shape)
 
 
 @dataclass(frozen=True)
@@ -40,19 +46,25 @@ class _LogScale(TargetScale):
     logged: Target
     shift: float
     folds: Array
+    most: float
 
     def take(self, rows: Any) -> "_LogScale":
         if len(np.unique(folds := self.folds[rows])) < FOLDS:
             folds = np.arange(len(folds)) % FOLDS
-        return _LogScale(self.logged.take(rows), self.shift, folds)
+        return replace(self, logged=self.logged.take(rows), folds=folds)
 
-    def restorer(self, outcome: Outcome, predict_held: Callable[[Array], Array]) -> Restore:
-        y, weights, predicted = self.logged.values, self.logged.row_weights, np.zeros(1)
-        for held in (self.folds == fold for fold in range(FOLDS)):
-            # One wild prediction must not shrink all the others.
-            logs = np.clip(predict_held(held)[..., 0], y.min(), y.max())
-            predicted = predicted + np.exp(logs) @ weights[held]
-        return _Unlogged(np.exp(y) @ weights / predicted, self.shift)
+    def restorer(
+        self, outcome: Outcome, params: Params, predict_held: Callable[[Array], Array]
+    ) -> Restore:
+        parts = [predict_held(self.folds == fold)[..., 0] for fold in range(FOLDS)]
+        held = self.logged.take(np.argsort(self.folds, kind="stable"))
+        # One wild prediction must not shrink all the others.
+        logs = np.clip(np.hstack(parts), held.values.min(), held.values.max())
+        if level := params.get(QUANTILE):
+            factors = np.exp([quantile(held.values - own, level, held.weights) for own in logs])
+        else:
+            factors = np.exp(held.values) @ held.row_weights / (np.exp(logs) @ held.row_weights)
+        return _Unlogged(factors, self.shift, (0, self.most))
 
 
 @dataclass(frozen=True)
@@ -74,8 +86,9 @@ class LogTarget(Step):
     name, fits = "log_target", FOLDS
     label = "the target’s logarithm fitted"
     remark = (
-        "Predicted logarithms were turned into means in the target’s own units, by a factor found "
-        f"by {FOLDS}-fold cross-validation within each training set."
+        "Predicted logarithms were turned back into the target’s own units, up to a limit, and "
+        "scaled to the mean or quantile that the baseline predicts, by a factor found by "
+        f"{FOLDS}-fold cross-validation within each training set."
     )
     idle = "the target has no value above zero"
 
@@ -87,6 +100,9 @@ class LogTarget(Step):
     def needless_for(self, model: Model) -> str | None:
         return None if model.needs.target == "any" else "the model has a log link of its own"
 
+    def settings(self, constant: Params) -> Params:
+        return {QUANTILE: constant["quantile"]} if "quantile" in constant else {}
+
     def learn(self, table: Learned) -> Learned:
         if (y := table.target.values).min() < 0:
             raise ValueError("log_target cannot take a negative target")
@@ -94,7 +110,8 @@ class LogTarget(Step):
             return table
         shift = 0.0 if y.min() > 0 else float(np.quantile(y[y > 0], SHIFT_QUANTILE))
         logged = replace(table.target, values=np.log(y + shift))
-        scale = _LogScale(logged, shift, _inner_folds(table.rows, table.seed))
+        most = float(y.max()) * (REACH_IN_TIME if table.rows.timeline else REACH)
+        scale = _LogScale(logged, shift, _inner_folds(table.rows, table.seed), most)
         table = replace(table, target=logged, target_scale=scale)
         if not table.is_past.any():
             return table

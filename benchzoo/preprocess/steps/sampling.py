@@ -17,6 +17,7 @@ from benchzoo.outcomes.target import Target
 from benchzoo.preprocess.recipes import Rows
 from benchzoo.preprocess.steps.step import Learned, Restore, Step, TargetScale
 from benchzoo_models import Lazy, Shape
+from benchzoo_models.model import Params
 
 BALANCED = 0.9
 """The rarest class as a share of the commonest, from which there is nothing to even out."""
@@ -24,12 +25,23 @@ NEIGHBOURS = 5
 
 
 @dataclass(frozen=True)
+class _Reweighted(Restore):
+    outcome: Outcome
+    ratios: Array
+
+    def __call__(self, predictions: Array) -> Array:
+        return self.outcome.reweighted(predictions, self.ratios)
+
+
+@dataclass(frozen=True)
 class _RealShares(TargetScale):
     real: Array
     sampled: Array
 
-    def restorer(self, outcome: Outcome, predict_held: Callable[[Array], Array]) -> Restore:
-        return partial(outcome.reweighted, ratios=self.real / np.maximum(self.sampled, 1e-300))
+    def restorer(
+        self, outcome: Outcome, params: Params, predict_held: Callable[[Array], Array]
+    ) -> Restore:
+        return _Reweighted(outcome, self.real / np.maximum(self.sampled, 1e-300))
 
 
 class _Sampling(Step):

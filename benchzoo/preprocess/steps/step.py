@@ -14,10 +14,21 @@ from benchzoo.outcomes.outcome import Outcome
 from benchzoo.outcomes.target import Target
 from benchzoo.preprocess.recipes import Rows
 from benchzoo_models import Model, Shape
+from benchzoo_models.model import Params
 
 MIXED = -1
 """The owner of a variable that was made from several."""
-Restore = Callable[[Array], Array]
+QUANTILE = "target_quantile"
+"""Of a candidate: the quantile to predict, where the metric favours one over the mean."""
+
+
+class Restore:
+    """Turns a model's predictions into those of the target as it was."""
+
+    limits: tuple[float, float] | None = None
+
+    def __call__(self, predictions: Array) -> Array:
+        raise NotImplementedError
 
 
 class TargetScale:
@@ -27,7 +38,9 @@ class TargetScale:
         """For a model that is fitted to these of the training rows."""
         return self
 
-    def restorer(self, outcome: Outcome, predict_held: Callable[[Array], Array]) -> Restore | None:
+    def restorer(
+        self, outcome: Outcome, params: Params, predict_held: Callable[[Array], Array]
+    ) -> Restore | None:
         """`predict_held` fits without a mask of training rows, and predicts those along a path."""
         return None
 
@@ -49,6 +62,8 @@ class Learned:
     terms: dict[str, str] = field(default_factory=dict)
     """What a variable that was added tells of its owner."""
     dropped: tuple[str, ...] = ()
+    idle: tuple[str, ...] = ()
+    """The steps that found nothing to do."""
     shares_scale: bool = False
     """Whether the sizes of its variables are to stay in proportion."""
     target_scale: TargetScale = field(default_factory=TargetScale)
@@ -59,10 +74,6 @@ class Learned:
     ) -> "Learned":
         past = rows.timeline.past if rows.timeline else ()
         return cls(schema, outcome, rows, target, seed, past, np.arange(len(schema.kinds)))
-
-    @property
-    def is_changed(self) -> bool:
-        return bool(self.changes or self.dropped) or type(self.target_scale) is not TargetScale
 
     def where(self, *kinds: str) -> Array:
         """A mask of the variables of those kinds, free text aside."""
@@ -123,6 +134,10 @@ class Step:
     def needless_for(self, model: Model) -> str | None:
         """Why it cannot change that model."""
         return None
+
+    def settings(self, constant: Params) -> Params:
+        """What its variants' candidates carry, given the baseline's best setting for the metric."""
+        return {}
 
     def learn(self, table: Learned) -> Learned:
         """The same object, if there is nothing to do."""

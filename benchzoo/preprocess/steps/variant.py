@@ -1,6 +1,6 @@
 """One entry of `--recipes`: steps in a row, which make a variant of every model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
@@ -15,6 +15,7 @@ from benchzoo.preprocess.recipes import Recipe, Rows
 from benchzoo.preprocess.steps import filters, gaps, log_target, mixing, sampling, transforms
 from benchzoo.preprocess.steps.step import MIXED, Learned, Step, in_small_blocks
 from benchzoo_models import Model, Shape
+from benchzoo_models.model import Params
 
 STEPS = {
     step.name: step
@@ -92,16 +93,22 @@ class Variant:
     def obstacle(self, outcome: Outcome, least: float, shape: Shape) -> str | None:
         return next(filter(None, (s.obstacle(outcome, least, shape) for s in self.steps)), None)
 
-    def needless_for(self, model: Model) -> str | None:
+    def needless_for(self, model: Model, others: Collection[str]) -> str | None:
+        """`others` are the run's recipes, of which one may be this without its last step."""
         if model.takes_frame:
             return "the model is given the table unchanged; put the step in its Pipeline"
         reasons = [step.needless_for(model) for step in self.steps]
-        return reasons[0] if all(reasons) else None
+        is_twin = self.name.rpartition("+")[0] in others
+        return reasons[-1] if all(reasons) or is_twin else None
+
+    def settings(self, constant: Params) -> Params:
+        return {name: v for step in self.steps for name, v in step.settings(constant).items()}
 
     def learn(self, table: Learned) -> Learned:
         with in_small_blocks():
             for step in self.steps:
-                table = step.learn(table)
+                found = step.learn(table)
+                table = replace(table, idle=(*table.idle, step.name)) if found is table else found
         return table
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from benchzoo.analysis.estimate import Estimator, leading_rivals
+from benchzoo.analysis.wild import tame
 from benchzoo.common.arrays import Array
 from benchzoo.execution.flow import Together
 from benchzoo.record import Record
@@ -32,7 +33,7 @@ def estimate(record: Record, raced: Raced, deadline: float) -> Additions:
     if estimator.needs_nested_choice:
         contenders = raced.contest.contenders()
         others = [m for m in record.scored if m.name in contenders and m is not best]
-        choice = NestedChoice(record, raced, [best, *others])
+        choice = NestedChoice(record, raced, [best, *tame(record, metric, others)])
         (optimism,) = yield Together([choice.optimism()], (time.monotonic() + deadline) / 2)
         found = estimator.estimate(optimism)
     additions: dict[str, Any] = {"estimate": found, "rivals": rivals}
