@@ -4,23 +4,37 @@ The command line is generated from these fields, so this module imports nothing 
 """
 
 import os
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, Field, dataclass, field, fields
 from difflib import get_close_matches
 from functools import partial
-from numbers import Real
 from pathlib import PurePath
 from typing import Any
 
+from benchzoo.common.option_values import (
+    as_feature_sets,
+    as_fraction,
+    as_jobs,
+    as_names,
+    as_path_or_object,
+    as_recipes,
+    as_registry,
+    as_seconds,
+    as_span,
+    as_splits,
+    as_texts,
+    as_threshold,
+    as_times,
+    as_window,
+    one_of,
+    whole,
+)
 from benchzoo.common.presets import PRESETS, Preset
 from benchzoo.errors import InputError
 
 RULES = ("iqr", "overlap", "ttest")
 TASKS = ("regression", "classification", "ordinal", "count", "survival")
-MOST_TIMES, MOST_STEPS = 12, 1000
-SPAN = re.compile(r"(\d*\.?\d+) *(s|sec|m|min|h|d|w|(?:second|minute|hour|day|week)s?|)")
+MOST_STEPS = 1000
 BENCHMARK_DEFAULTS: dict[str, Any] = {"tuning": "equal", "importance_samples": 0}
 _IMPLIED_TASKS = {"levels": "ordinal", "exposure": "count", "event": "survival"}
 _NEEDS = {
@@ -59,123 +73,6 @@ def help_of(option: Field) -> str:
     return option.metadata["help"] + f" (default: {option.default})" * has_default
 
 
-def _whole(low: int, high: int = 10**9) -> Callable[[Any], int]:
-    def check(value: Any) -> int:
-        if not re.fullmatch(r"-?\d+(\.0)?", str(value).strip()) or not low <= float(value) <= high:
-            raise ValueError(f"a whole number from {low} to {high:,}")
-        return int(float(value))
-
-    return check
-
-
-def _one_of(*choices: str) -> Callable[[Any], str]:
-    def check(value: Any) -> str:
-        if str(value).lower() not in choices:
-            raise ValueError(f"one of {', '.join(choices)}")
-        return str(value).lower()
-
-    return check
-
-
-def _fraction(value: Any) -> float:
-    found = re.fullmatch(r"(\d*\.?\d+(?:e-\d+)?)(%?)", str(value).strip())
-    share = float(found[1]) / (100 if found[2] else 1) if found else 0
-    if not 0 < share < 1:
-        raise ValueError("a fraction between 0 and 1, such as 0.25")
-    return share
-
-
-def _threshold(value: Any) -> float | str:
-    name, equals, share = (part.strip() for part in str(value).lower().rpartition("="))
-    with suppress(ValueError):
-        if not equals:
-            return share if share == "youden" else _fraction(share)
-        if name in ("sensitivity", "specificity"):
-            return f"{name}={1 if share in ('1', '1.0', '100%') else _fraction(share):g}"
-    raise ValueError("a probability such as 0.2, youden, sensitivity=0.9 or specificity=0.9")
-
-
-def _seconds(value: Any) -> float:
-    found = re.fullmatch(r"(\d*\.?\d+(?:e-\d+)?) *(s|sec|m|min|h|)", str(value).strip().lower())
-    if not found or not float(found[1]):
-        raise ValueError("a time such as 90s, 10m or 2h")
-    return float(found[1]) * {"m": 60, "h": 3600}.get(found[2][:1], 1)
-
-
-def _span(value: Any) -> str:
-    """It stays text, since only the time column tells what a plain number stands for."""
-    text = f"{value.total_seconds():f}s" if hasattr(value, "total_seconds") else str(value)
-    if (text := text.strip().lower()) != "off" and not SPAN.fullmatch(text):
-        raise ValueError(
-            "a time such as 90m, 6h or 2d, a number in the time column's units, or off"
-        )
-    return text
-
-
-def _texts(value: Any) -> tuple[str, ...]:
-    return (str(value),) if isinstance(value, str | Real) else tuple(map(str, value))
-
-
-def _names(value: Any) -> tuple[str, ...]:
-    return tuple(n.strip() for text in _texts(value) for n in text.split(",") if n.strip())
-
-
-def _times(value: Any) -> tuple[float, ...]:
-    try:
-        times = tuple(dict.fromkeys(map(float, _names(value))))
-    except ValueError:
-        times = ()
-    if not 0 < len(times) <= MOST_TIMES or not all(0 < time < float("inf") for time in times):
-        raise ValueError(f"up to {MOST_TIMES} times above 0 in the target's units, such as 365,730")
-    return times
-
-
-def _feature_sets(value: Any) -> dict[str, tuple[str, ...]]:
-    if isinstance(value, Mapping):
-        return {str(name): _texts(patterns) for name, patterns in value.items()}
-    sets: dict[str, tuple[str, ...]] = {}
-    for text in _texts(value):
-        for part in re.split(r",(?=[^,=]+=)", text):
-            name, _, patterns = (piece.strip() for piece in part.partition("="))
-            if not name or not patterns or name in sets:
-                raise ValueError("NAME=PATTERN,... with a new name each time, such as mood=m_*")
-            sets[name] = (patterns,)
-    return sets
-
-
-def _recipes(value: Any) -> tuple[str, ...] | list[Any]:
-    """With a transformer among them it is a list, which a run does not store."""
-    if isinstance(value, Mapping):
-        return list(value.items())
-    items = list(value) if isinstance(value, list | tuple | set) else [value]
-    return _names(items) if all(isinstance(item, str) for item in items) else items
-
-
-def _window(value: Any) -> bool | int:
-    return value if isinstance(value, bool) else _whole(2)(value)
-
-
-def _jobs(value: Any) -> int | None:
-    return None if str(value) == "-1" else _whole(1, 4096)(value)
-
-
-def _splits(value: Any) -> Any:
-    if isinstance(value, str | Real):
-        return _whole(2, 10_000)(value)
-    if not isinstance(value, Iterable) and not hasattr(value, "split"):
-        raise ValueError("a number of folds, a splitter, or a list of (train, test) rows")
-    return value if hasattr(value, "split") else list(value)
-
-
-def _path_or_object(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _registry(value: Any) -> Any:
-    """A tuple of models would be stored as plain data."""
-    return list(value) if isinstance(value, tuple) else _path_or_object(value)
-
-
 def _option(
     group: str, metavar: str, help: str, check: Callable[[Any], Any] = str, default: Any = None
 ) -> Any:
@@ -199,25 +96,25 @@ _running = partial(_option, "running")
 class Settings:
     """The annotations are what a caller may pass; `validated` brings each to one form."""
 
-    target: Any = _outcome("COLUMN", "the column to predict; repeat it for a study", _texts, ())
+    target: Any = _outcome("COLUMN", "the column to predict; repeat it for a study", as_texts, ())
     _: KW_ONLY
     task: str | None = _outcome(
         "TASK",
         "regression, classification, ordinal, count or survival (default: inferred)",
-        _one_of(*TASKS),
+        one_of(*TASKS),
     )
     levels: Sequence[str] = _outcome(
-        "A,B,C", "the levels of an ordinal target, the lowest first", _texts, ()
+        "A,B,C", "the levels of an ordinal target, the lowest first", as_texts, ()
     )
     exposure: str | None = _outcome("COLUMN", "the time or size over which each count was made")
     event: Any = _outcome(
         "COLUMN",
         "for survival: whether the time in --target ended in the event; one for each target",
-        _texts,
+        as_texts,
         (),
     )
     at: Any = _outcome(
-        "T,...", "the times at which risk is reported (default: the median time)", _times, ()
+        "T,...", "the times at which risk is reported (default: the median time)", as_times, ()
     )
     weights: str | None = _outcome("COLUMN", "case weights, for both fits and scores")
     positive: Any = _outcome(
@@ -231,24 +128,24 @@ class Settings:
         "balanced_accuracy, f1, kappa, mcc, rps, weighted_kappa, poisson_deviance, "
         "integrated_brier, c_index, uno_c, or the name of a scikit-learn scorer (default: rmse, "
         "brier, rps, poisson_deviance or integrated_brier)",
-        _path_or_object,
+        as_path_or_object,
     )
     threshold: float | str | None = _outcome(
         "RULE",
         "the cut-off for two classes: a probability, youden, sensitivity=S or specificity=S "
         "(default: 0.5, or tuned for a --metric that needs another)",
-        _threshold,
+        as_threshold,
     )
 
-    drop: Sequence[str] = _reading("A,B", "columns that are no predictors", _texts, ())
+    drop: Sequence[str] = _reading("A,B", "columns that are no predictors", as_texts, ())
     keep: Sequence[str] = _reading(
         "A,B",
         "columns to use even if they look like identifiers or leaks, or differ in --test",
-        _texts,
+        as_texts,
         (),
     )
     categorical: Sequence[str] = _reading(
-        "A,B", "number columns that hold category codes", _texts, ()
+        "A,B", "number columns that hold category codes", as_texts, ()
     )
     sheet: str | None = _reading("NAME", "the sheet of a workbook")
     encoding: str | None = _reading("NAME", "the text encoding, such as cp1252")
@@ -258,23 +155,25 @@ class Settings:
     missing: Sequence[str] = _reading(
         "CODE,...",
         "values that mean missing in any column, such as -999,refused; off stops their detection",
-        _names,
+        as_names,
         (),
     )
     below_limit: str | None = _reading(
         "RULE",
         "half, limit or missing: what <2 or ND stands for (default: half, but a target needs it)",
-        _one_of("half", "limit", "missing"),
+        one_of("half", "limit", "missing"),
     )
 
     models: Sequence[str] = _models(
-        "A,B", "names, caret aliases or family:NAME (default: all)", _names, ()
+        "A,B", "names, caret aliases or family:NAME (default: all)", as_names, ()
     )
-    exclude: Sequence[str] = _models("A,B", "models to leave out, written the same way", _names, ())
+    exclude: Sequence[str] = _models(
+        "A,B", "models to leave out, written the same way", as_names, ()
+    )
     registry: Any = _models(
         "FILE.py",
         "a file that defines `registry`, which replaces the built-in one",
-        _registry,
+        as_registry,
     )
     recipes: Any = _models(
         "A,B",
@@ -282,118 +181,118 @@ class Settings:
         "drop_correlated, near_zero_variance, knn_impute, iterative_impute, missing_flags, "
         "interactions, log_target, upsample, downsample, smote; A+B chains two. In Python, also "
         "any transformer",
-        _recipes,
+        as_recipes,
         (),
     )
-    preset: str = _models("NAME", "quick, standard or full", _one_of(*PRESETS), "standard")
+    preset: str = _models("NAME", "quick, standard or full", one_of(*PRESETS), "standard")
     candidates: int | None = _models(
-        "N", "candidates per model; 1 means its defaults, with its whole path", _whole(1, 1000)
+        "N", "candidates per model; 1 means its defaults, with its whole path", whole(1, 1000)
     )
     tuning: str = _models(
         "RULE",
         "raced gives the leading models more candidates and resamples; equal gives all the same",
-        _one_of("raced", "equal"),
+        one_of("raced", "equal"),
         "raced",
     )
     select: str = _models(
         "RULE",
         "best, or one-se for the simplest candidate within one standard error",
-        _one_of("best", "one-se"),
+        one_of("best", "one-se"),
         "best",
     )
 
     folds: int | None = _kfold(
-        "K", "folds per repeat (default: 10; 5 in quick, and from 50,000 rows)", _whole(2, 10_000)
+        "K", "folds per repeat (default: 10; 5 in quick, and from 50,000 rows)", whole(2, 10_000)
     )
     repeats: int | None = _kfold(
-        "R", "repeats (default: 3 to 10, as needed; fewer above 1,500 rows)", _whole(1, 1000)
+        "R", "repeats (default: 3 to 10, as needed; fewer above 1,500 rows)", whole(1, 1000)
     )
     group: str | None = _kfold("COLUMN", "rows that share a value stay on one side of every split")
     folds_file: Any = _kfold(
-        "FILE", "your own folds: a row per data row, a column per repeat", _path_or_object
+        "FILE", "your own folds: a row per data row, a column per repeat", as_path_or_object
     )
     cv: Any = _kfold(
         "K",
         "scikit-learn's K unshuffled folds; in Python, any splitter or list of (train, test) rows",
-        _splits,
+        as_splits,
     )
 
     time: Any = _rolling(
         "COLUMN[,COLUMN]",
         "orders the rows, or two such as day,prompt; models train on the past only",
-        lambda value: ",".join(_texts(value)),
+        lambda value: ",".join(as_texts(value)),
     )
     initial: int | None = _rolling(
-        "N", "rows of the first training set (default: a third)", _whole(2)
+        "N", "rows of the first training set (default: a third)", whole(2)
     )
     assess: int | None = _rolling(
-        "N", "rows of each assessment window (default: 5 or more)", _whole(1)
+        "N", "rows of each assessment window (default: 5 or more)", whole(1)
     )
-    skip: int | None = _rolling("N", "origins to pass over (default: windows adjoin)", _whole(0))
+    skip: int | None = _rolling("N", "origins to pass over (default: windows adjoin)", whole(0))
     window: bool | int = _rolling(
         "N",
         "slide a training set of N rows (default: --initial) instead of growing it",
-        _window,
+        as_window,
         False,
     )
-    gap: int = _rolling("N", "rows left out between training and assessment", _whole(0), 0)
-    lead: int = _rolling("N", "predict the target N rows ahead", _whole(0), 0)
-    horizon: int | None = _rolling("N", "forecast 1 to N steps ahead", _whole(1, MOST_STEPS))
+    gap: int = _rolling("N", "rows left out between training and assessment", whole(0), 0)
+    lead: int = _rolling("N", "predict the target N rows ahead", whole(0), 0)
+    horizon: int | None = _rolling("N", "forecast 1 to N steps ahead", whole(1, MOST_STEPS))
     known: Sequence[str] = _rolling(
-        "A,B", "predictors that are known in advance, for --lead or --horizon", _texts, ()
+        "A,B", "predictors that are known in advance, for --lead or --horizon", as_texts, ()
     )
     max_gap: Any = _rolling(
         "TIME",
         "the longest step that a lead or lag may span, such as 6h (default: ten usual steps)",
-        _span,
+        as_span,
     )
     lags: int = _rolling(
-        "N", "add the N earlier values of the target and the predictors", _whole(0, 1000), 0
+        "N", "add the N earlier values of the target and the predictors", whole(0, 1000), 0
     )
     panel: str | None = _rolling("COLUMN", "names each row's series; all series share one model")
     clock: str | None = _rolling(
         "RULE",
         "shared, or own to split each series by its own rows (default: own if they hardly overlap)",
-        _one_of("shared", "own"),
+        one_of("shared", "own"),
     )
 
     holdout: float | None = _holdout(
-        "FRACTION", "a share of rows that takes no part in tuning or selection", _fraction
+        "FRACTION", "a share of rows that takes no part in tuning or selection", as_fraction
     )
-    test: Any = _holdout("FILE", "a second table to use as the holdout", _path_or_object)
+    test: Any = _holdout("FILE", "a second table to use as the holdout", as_path_or_object)
 
     by: str | None = _study("COLUMN", "one comparison for each value of this column")
     feature_set: Any = _study(
         "NAME=PATTERN,...",
         "one comparison for each named set of predictors; * and ? are wildcards",
-        _feature_sets,
+        as_feature_sets,
         (),
     )
 
     pooled: bool = _study("", "with --by, also score one model for all units", bool, False)
 
-    retain: str = _analysis("RULE", "iqr, overlap or ttest", _one_of(*RULES), "iqr")
+    retain: str = _analysis("RULE", "iqr, overlap or ttest", one_of(*RULES), "iqr")
     importance_samples: int | None = _analysis(
         "N",
         "samples per variable; 0 skips importances (default: 1,000 for the LASSO, 200 for others)",
-        _whole(0, 100_000),
+        whole(0, 100_000),
     )
     subgroups: Sequence[str] = _analysis(
-        "A,B", "also report performance by the levels of these columns", _texts, ()
+        "A,B", "also report performance by the levels of these columns", as_texts, ()
     )
     reduce: bool = _analysis("", "find the fewest variables that do as well", bool, False)
     estimate: bool = _analysis("", "skip the honest estimate", bool, True)
     report: bool = _analysis("", "write no report.html and no figures", bool, True)
 
     jobs: int | None = _running(
-        "N", "local worker processes (default: as many as the CPUs and memory allow)", _jobs
+        "N", "local worker processes (default: as many as the CPUs and memory allow)", as_jobs
     )
-    scheduler: Any = _running("ADDRESS", "a Dask scheduler to run the fits on", _path_or_object)
-    budget: Any = _running("TIME", "end after about this long, such as 10m", _seconds)
+    scheduler: Any = _running("ADDRESS", "a Dask scheduler to run the fits on", as_path_or_object)
+    budget: Any = _running("TIME", "end after about this long, such as 10m", as_seconds)
     fit_timeout: Any = _running(
-        "TIME", "kill a fit after this long (default: 60s, more on large tables)", _seconds
+        "TIME", "kill a fit after this long (default: 60s, more on large tables)", as_seconds
     )
-    seed: int = _running("N", "the seed of every random choice", _whole(0, 2**32 - 1), 0)
+    seed: int = _running("N", "the seed of every random choice", whole(0, 2**32 - 1), 0)
     out: Any = _running("DIR", "the run folder (default: reports/DATA-TARGET)", os.fspath)
     overwrite: bool = _running("", "replace a different run in --out", bool, False)
 

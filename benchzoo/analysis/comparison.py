@@ -10,6 +10,7 @@ from benchzoo.analysis.assessed import RESAMPLED, Assessed, held_out, resampled
 from benchzoo.analysis.directions import directions
 from benchzoo.analysis.horizons import by_step
 from benchzoo.analysis.importance import with_terms
+from benchzoo.analysis.recipe_statements import statement
 from benchzoo.analysis.sufficiency import Sufficiency, sufficiency
 from benchzoo.common.arrays import Array
 from benchzoo.common.notes import Note
@@ -122,7 +123,7 @@ class Analysis:
     @property
     def about_recipes(self) -> str:
         """With `recipes=`, what they gained, in the verdict's words."""
-        return "" if self.recipes is None else recipes.statement(self.record, self.recipes)
+        return "" if self.recipes is None else statement(self.record, self.recipes)
 
     @cached_property
     def ensemble(self) -> pd.Series | None:

@@ -1,6 +1,6 @@
 """A finished run in the terminal."""
 
-from benchzoo.analysis import benchmark_statements, performance_statements, recipes, statements
+from benchzoo.analysis import benchmark_statements, listing, performance_statements, statements
 from benchzoo.analysis.performance import is_count
 from benchzoo.analysis.scope import ALL
 from benchzoo.cli.terminal import print_table, say
@@ -38,8 +38,8 @@ def _print_leaderboard(result: Comparison) -> None:
     board, label = result.leaderboard, result.record.metric.label
     scores = ["mean", "sd", "q1", "q3", *(["holdout"] if "holdout" in board else [])]
     scored, rows = board[is_scored := board["n_resamples"] > 0], []
-    shown = recipes.shortened(result.record, scored)
-    rest = recipes.folded(result.record, board[~is_scored])
+    shown = listing.shortened(result.record, scored)
+    rest = listing.folded(result.record, board[~is_scored])
     for row in [*shown.to_dict("records"), *rest.to_dict("records")]:
         status = row["status"] if row["n_resamples"] else f"{row['status']}: {row['reason']}"
         names = ["*" if row["retained"] else "", row["model"], row["family"]]

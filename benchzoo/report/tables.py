@@ -12,7 +12,8 @@ from benchzoo.analysis.agreement import variable_summary
 from benchzoo.analysis.comparison import Analysis
 from benchzoo.analysis.findings import tested_ties
 from benchzoo.analysis.importance import explained_models
-from benchzoo.analysis.recipes import LEADERS, folded
+from benchzoo.analysis.listing import folded
+from benchzoo.analysis.recipes import LEADERS
 from benchzoo.common.text import counted, p_value
 from benchzoo.report import outcomes, words
 from benchzoo.report.palette import family_label

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchzoo.common.arrays import Array
+from benchzoo.common.option_values import SPAN
 from benchzoo.common.text import figure
 from benchzoo.errors import InputError
-from benchzoo.settings import SPAN
 from benchzoo.task.schedule import DAY, Schedule
 
 USUAL_STEPS = 10

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from benchzoo.analysis.comparison import Analysis
 from benchzoo.analysis.findings import efficient, tested_ties
-from benchzoo.analysis.recipes import shortened
+from benchzoo.analysis.listing import shortened
 from benchzoo.report import words
 from benchzoo.report.figures import marks
 from benchzoo.report.figures.chart import Chart
