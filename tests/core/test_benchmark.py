@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from optuna.distributions import FloatDistribution
 from scipy.stats import binomtest, friedmanchisquare, gmean, rankdata
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -153,7 +154,8 @@ def test_the_box_plot_marks_a_table_that_is_off_its_scale():
     scope = scope_of({"a": np.ones(8), "b": [*np.linspace(1.1, 1.3, 7), 4.6]})
     (chart,) = (chart for chart in charts(scope, [], "a") if chart.name == "relative_error")
     chart.draw(figure := Figure())
-    assert "worst 4.60 →" in [text.get_text() for axes in figure.axes for text in axes.texts]
+    texts = " ".join(text.get_text() for text in figure.findobj(Text))
+    assert "(worst 4.60)" in texts and texts.count("→") == 1
 
 
 def total_gain(observed, predicted):

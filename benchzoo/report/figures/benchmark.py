@@ -71,8 +71,8 @@ def charts(scope: Scope, own: Sequence[str], focus: str | None) -> Iterator[Char
         f"Error relative to the best{where}",
         "At 1, a model has the least error of a table. A box spans the middle half of the tables, "
         "with a line at the median and the family’s symbol at the geometric mean, which is also "
-        "written on the right. Dots are the tables beyond the whiskers, and an arrow gives the "
-        "worst ratio where that is off the scale."
+        "written on the right, with the worst ratio. Dots are the tables beyond the whiskers, and "
+        "an arrow shows that some lie off the scale."
         f"{basis}{words.first_of(len(shown), len(models), 'models')}",
         partial(_relative, ratios[shown], models.loc[shown], own),
         ratios.stack().rename("relative_error").reset_index(),
@@ -105,14 +105,17 @@ def _relative(
     ratios: pd.DataFrame, models: pd.DataFrame, own: Sequence[str], figure: Figure
 ) -> None:
     means = models["relative_error"].to_numpy()
-    axes = row_panel(figure, models.index, models.index.isin(own), [f"{m:.3f}" for m in means])
+    notes = [
+        f"{mean:.3f} (worst {worst:,.2f})" for mean, worst in zip(means, ratios.max(), strict=True)
+    ]
+    axes = row_panel(figure, models.index, models.index.isin(own), notes)
     samples, looks = ratios.to_numpy().T, [*map(family_look, models["family"])]
     marks.boxes(axes, samples, [look.colour for look in looks])
     axes.axvline(1, **marks.GUIDE)
-    marks.off_scale(axes, worst := samples.max(axis=1), [f"worst {ratio:,.2f}" for ratio in worst])
+    marks.points(axes, means, range(len(means)), looks)
+    marks.off_scale(axes, samples.max(axis=1), [""] * len(samples))
     for row, box in enumerate(boxplot_stats(samples.T)):
         axes.plot(box["fliers"], np.full(len(box["fliers"]), row), ".", color=MUTED, markersize=3)
-    marks.points(axes, means, range(len(means)), looks)
     axes.set_xlabel(RELATIVE)
     legend(figure, family_key(models["family"]))
 
