@@ -59,6 +59,9 @@ def main() -> None:
     page = Path("penguins/report.html").read_text("utf-8")
     assert "<svg" in page and "Rêve" in page
 
+    recipes = "knn_impute+yeo_johnson+pca,iterative_impute+quantile,smote"
+    compare("recipes", penguins, f"--target species --models lda --no-report --recipes {recipes}")
+
     X, y = concrete.iloc[:, :-1], concrete.iloc[:, -1]
     expected = LinearRegression().fit(X, y).predict(X)
     command("predict concrete concrete.csv.gz --model ols --out predictions.csv")
