@@ -1,7 +1,6 @@
 """A problem inside a worker: each fold is prepared once and serves every workflow."""
 
 import pickle
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,7 +21,6 @@ from benchzoo_models.lazy import resolve
 from benchzoo_models.model import Params
 
 FOLD_CACHE_BYTES = 300_000_000
-MOST_SECONDS_TO_REPEAT = 2
 
 
 def trial_seed(run_seed: int, model: str, params: Params, split: SplitName) -> int:
@@ -124,13 +122,8 @@ class Fitter:
         return kept
 
     def _timed(self, make: Callable[[], Any]) -> _Kept:
-        """Made again if it imported something, or every model would be charged for that."""
-        for _ in range(2):
-            modules, start = len(sys.modules), self.clock()
-            kept = _Kept(make(), self.clock() - start)
-            if len(sys.modules) == modules or kept.seconds > MOST_SECONDS_TO_REPEAT:
-                break
-        return kept
+        start = self.clock()
+        return _Kept(make(), self.clock() - start)
 
     def _centring(self, split: SplitName) -> Centring | None:
         if (units := self.problem.units) is None:

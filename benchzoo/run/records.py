@@ -43,7 +43,7 @@ def model_record(entry: ModelRecord, contest: Contest, depth: int, cause: str) -
         scores=race.scores(own_depth),
         predictions=candidate.predictions(np.array([value]), own_depth)[0],
         fit_seconds=float(np.median(candidate.seconds)),
-        tuning_seconds=sum(race.charged.values()),
+        tuning_seconds=race.charges.seconds,
         tried=tried,
         is_briefly_tuned=race.elimination.is_brief,
     )

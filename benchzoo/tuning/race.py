@@ -17,6 +17,7 @@ from benchzoo.fitting.workflow import Workflow
 from benchzoo.resampling.plan import SplitName
 from benchzoo.settings import Settings
 from benchzoo.tuning.candidate import Candidate, OutOfFold
+from benchzoo.tuning.charges import Charges
 from benchzoo.tuning.elimination import Elimination, Entry
 from benchzoo.tuning.failures import Failures
 from benchzoo.tuning.futility import next_round
@@ -66,8 +67,7 @@ class Race:
         self.elimination = Elimination(self.model, shape, context.problem, settings, self.tuning)
         self.priority = -self.cost  # The costly first, so that no worker is left with a long tail.
         self.rows_fitted, self.seconds = 0, 0.0
-        self.charged: dict[SplitName, float] = {}
-        """For each split, the CPU time of preparing it once and of all fits to it."""
+        self.charges = Charges()
         self._has_started, self.first_loss = False, math.inf
         self.subsamples: list[int] = []
         while preset.stops_early and self.model.family != "baseline":
@@ -267,8 +267,7 @@ class Race:
                 found.setdefault(candidate, []).append(result)
                 self.rows_fitted += self.context.training_rows(job)
                 self.seconds += result.seconds
-                self.charged.setdefault(split, result.value["fold_seconds"])
-                self.charged[split] += result.value["fit_seconds"]
+                self.charges.add(split, result)
         return {candidate: done for candidate, done in found.items() if not candidate.failure}
 
 
