@@ -18,6 +18,7 @@ from benchzoo.io import read_table
 from benchzoo.io.table import Reading, kind_of
 from benchzoo.metrics.custom import PREFIX
 from benchzoo.metrics.metric import Metric
+from benchzoo.metrics.regression import MAE, RMSE
 from benchzoo.outcomes.kinds import METRIC_NAMES, infer_outcome
 from benchzoo.outcomes.outcome import Outcome
 from benchzoo.record import Name
@@ -126,8 +127,12 @@ def _problem(
     target = task.target.take(plan.development)
     if not np.ptp(target.values):
         raise InputError(f"the target {outcome.name!r} is constant outside the holdout")
+    notes, is_default = task.notes, metric is RMSE and not (settings.metric or settings.is_study)
+    if is_default and plan.assesses_single_rows and not plan.is_rolling:
+        message = "Each resample assesses one row, so models are ranked by the MAE, not the RMSE."
+        metric, notes = MAE, [Note("single_rows", None, message), *notes]
     outcome = outcome.deciding_for(metric, target, settings.threshold)
-    notes, metric = task.notes, outcome.ruled(metric)
+    metric = outcome.ruled(metric)
     if plan.is_free and all(own.train.max() < own.test.min() for own in plan.splits):
         message = (
             "These splits follow the rows' order, but the intervals and the verdict take the rows "

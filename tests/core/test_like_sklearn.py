@@ -107,15 +107,16 @@ def test_platt_scaling_is_announced_and_own_labels_score_as_in_scikit_learn(comp
 def test_leave_one_out_never_passes_the_mae_off_as_the_rmse(compare):
     frame, cv = linear_table(20), ms.LeaveOneOut()
     with pytest.raises(InputError, match=r"assesses one row.*not the RMSE"):
-        compare(frame, models="ols", cv=cv)
+        compare(frame, models="ols", cv=cv, metric="rmse")
     y = frame["y"]
     errors = y - ms.cross_val_predict(LinearRegression(), frame.drop(columns="y"), y, cv=cv)
-    for metric in ("mae", RMSE):
+    for metric in (None, "mae", RMSE):
         result = compare(frame, models="ols", cv=cv, metric=metric)
         row = board(result).loc["ols"]
         assert abs(row["mean"]) == pytest.approx(errors.abs().mean())
         assert row["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
-        assert ("single_rows" in note_codes(result)) == (metric == RMSE)
+        assert ("single_rows" in note_codes(result)) == (metric != "mae")
+        assert result.metric == "mae" or metric == RMSE
 
 
 def test_a_group_splitter_works_where_groups_share_a_repeated_row(compare):
