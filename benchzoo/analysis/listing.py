@@ -21,7 +21,9 @@ def folded(record: Record, board: pd.DataFrame) -> pd.DataFrame:
 
 
 def shortened(record: Record, board: pd.DataFrame) -> pd.DataFrame:
-    """Without the variants that were stopped, if they make the list too long to read."""
-    variants = [model.name for model in record.scored if model.recipe]
-    is_long = len(board) > MOST_LISTED
-    return board[~(is_long & board["model"].isin(variants) & (board["status"] == "stopped"))]
+    """Of a long list in the order of rank, the variants that are retained or lead their model."""
+    if len(board) <= MOST_LISTED:
+        return board
+    plain = board["model"].map({model.name: model.plain_name for model in record.models})
+    leads = ~plain.duplicated() & (board["status"] == "complete")
+    return board[(plain == board["model"]) | board["retained"] | leads]

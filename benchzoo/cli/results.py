@@ -50,7 +50,7 @@ def _print_leaderboard(result: Comparison) -> None:
     print_table(header, rows, right=range(3, len(header) - 1))
     say(f"* retained: {RULE_WORDS[result.retain]}")
     if count := len(scored) - len(shown):
-        say(f"leaderboard.csv also has {count:,} models with a recipe that were stopped early.")
+        say(f"leaderboard.csv also has the {count:,} other models with a recipe.")
 
 
 def _print_headline(result: Comparison) -> None:

@@ -350,7 +350,9 @@ def _own(params: dict[str, Any]) -> dict[str, Any]:
 
 def cited(model: ModelRecord) -> str:
     """By its label, as a paper would call it."""
-    return (model.label or model.name) + f" ({citation(model.reference)})" * bool(model.reference)
+    ending = f", with {model.recipe}" * bool(model.recipe)
+    source = f" ({citation(model.reference)})" * bool(model.reference)
+    return (model.label or model.name).removesuffix(ending) + source + ending
 
 
 def citation(reference: str) -> str:

@@ -22,9 +22,10 @@ def sentences(records: Sequence[Record]) -> list[str]:
         *dict.fromkeys(remarks),
     ]
     if any(model.is_briefly_tuned for model in variants):
+        further = ", and went beyond the first repeat only as its best variant and ahead of it"
+        is_repeated = any(len(record.plan.repeats) > 1 for record in records)
         found.append(
-            "A variant started from the settings chosen for its plain model, and went beyond the "
-            "first repeat only if it improved on that model more than its other variants did."
+            f"A variant started from its plain model’s chosen settings{further * is_repeated}."
         )
     if any(model.reason == UNLIKELY for model in variants):
         found.append("Slow models were tried with a recipe only where that was likeliest to lead.")

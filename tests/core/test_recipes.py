@@ -21,6 +21,7 @@ from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures, Power
 
 import benchzoo
 from benchzoo import InputError, Model
+from benchzoo.analysis import listing
 from benchzoo.analysis.comparison import Analysis
 from benchzoo.cli import main
 from benchzoo.fitting.fitter import Fitter
@@ -233,11 +234,14 @@ def test_unnamed_models_share_an_allowance_and_keep_at_most_one_variant(compare,
     monkeypatch.setattr(crossing, "SHARE", 0)
     registry = benchzoo.default_registry().select("ols", "ridge", "pls", "extra_trees", "mlp")
     options = {"registry": registry, "recipes": "yeo_johnson,quantile", "folds": 5, "repeats": 2}
-    found = board(compare(curved(), **options))
+    found = board(result := compare(curved(), **options))
     best, other = found.loc[["extra_trees", "mlp"], "mean"].sort_values().index
     assert found.loc[f"{best}+quantile", "n_resamples"] > 0
     assert "likelier to lead" in found.loc[f"{other}+quantile", "reason"]
     assert found.loc["ols+yeo_johnson", "retained"]
+    monkeypatch.setattr(listing, "MOST_LISTED", 5)
+    shown = set(listing.shortened(result.record, result.leaderboard.dropna(subset="mean"))["model"])
+    assert {"ols", "mlp", "ols+yeo_johnson"} <= shown and "ols+quantile" not in shown
     assert found.loc["ols+quantile", "reason"].startswith("it was behind ols+yeo_johnson after 5")
 
 

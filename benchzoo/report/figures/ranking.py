@@ -29,7 +29,10 @@ def charts(result: Analysis) -> Iterator[Chart]:
     record, label = result.record, words.capital(result.record.metric.label)
     stopped = " Hollow boxes are models that stopped early, on fewer resamples."
     stopped *= any(board["status"] == "stopped")
-    stopped += " Stopped models with a recipe are left out." * (len(board) < len(scored))
+    if len(board) < len(scored):
+        stopped += (
+            " A model with a recipe is shown if it is retained, or is that model’s best form."
+        )
     yield Chart(
         "scores",
         f"{label} across resamples",
