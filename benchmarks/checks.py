@@ -57,7 +57,7 @@ def checked(frame: pd.DataFrame, target: str, test: pd.DataFrame | None = None) 
     settings = Settings(target=(target,), test=test)
     with suppress(InputError):
         data = load_dataset(frame, settings)
-        outcome = infer_outcome(data.frame.loc[~data.is_test, target], None, None)
+        outcome = infer_outcome(data.frame[~data.is_test], target, settings, {})
         return make_task(data, outcome, settings)
     return None
 

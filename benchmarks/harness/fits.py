@@ -9,17 +9,13 @@ from sklearn import set_config
 
 from benchmarks.harness.tables import Table
 from benchzoo.fitting.fitter import Fitter
+from benchzoo.fitting.shapes import shapes
 from benchzoo.fitting.workflow import Workflow
 from benchzoo.run.problems import problems_of
-from benchzoo.run.workflows import shapes
 from benchzoo.settings import Settings
 from benchzoo.task.roles import load_dataset
 from benchzoo_models import Model, Shape
 from benchzoo_models.estimators import memo
-
-
-def _workflow(model: Model) -> Workflow:
-    return Workflow(model, best_columns=model.needs.best_columns)
 
 
 class Fits:
@@ -37,8 +33,11 @@ class Fits:
         self._fitter, self._shapes = Fitter(train.name, problem, {}), shapes(problem)
         self._least = problem.task.target.values.min()
 
+    def _workflow(self, model: Model) -> Workflow:
+        return Workflow(model, self._fitter.outcome.task, model.needs.best_columns)
+
     def shape(self, model: Model) -> Shape:
-        return _workflow(model).shape(self._shapes)
+        return self._workflow(model).shape(self._shapes)
 
     def suits(self, model: Model) -> bool:
         shape, needs = self.shape(model), model.needs
@@ -48,7 +47,7 @@ class Fits:
     def trial(self, model: Model, params: dict[str, Any], split: Any) -> tuple[float, float]:
         """The least error along the path, and the milliseconds of CPU."""
         fitter, shape = self._fitter, self.shape(model)
-        fitter.workflows[model.name] = _workflow(model)
+        fitter.workflows[model.name] = self._workflow(model)
         setting = model.defaults_for(shape) | params, model.path_for(shape) or [None], split
         fitter.fold(model.name, split)
         target = fitter.problem.task.target.take(fitter.problem.plan.split(split).test)
