@@ -25,7 +25,7 @@ from benchzoo_models import Model, Shape, portfolio
 from benchzoo_models.families import declared_models
 
 DRAWS, MOST_ROWS = 14, 1000
-FOR_COST_ONLY = (12_000, 20), (200, 4000)
+FOR_COST_ONLY = (12_000, 20), (200, 4000), (1500, 1500)
 OTHER_SIZE, OTHER_TASK = 0.5, 0.3
 """The weight of a table that differs in this way from those that a portfolio is for."""
 WORST_REGRET, REGRET_PER_DOUBLED_COST = 0.2, 0.002
@@ -86,8 +86,9 @@ def cost_weights(measured: list[Measurement]) -> list[float]:
     """Least squares, held to growth and drawn a little towards a plain law."""
     terms = np.array([portfolio.cost_terms(Shape(*each["shape"])) for each in measured], float)
     times = np.log([each["trials"][0][1] for each in measured])
-    usual, pull = np.array([0, 0.7, 0.3, 0.5, 0.3, 0, 1]), 0.5 * np.diag([0, 1, 1, 1, 1, 0.1, 0.5])
-    lowest = [-np.inf, 0, 0, 0, 0, -np.inf, 0]
+    usual = np.array([0, 0.7, 0.3, 0.5, 0.3, 0, 1, 0])
+    pull = 0.5 * np.diag([0, 1, 1, 1, 1, 0.1, 0.5, 0.1])
+    lowest = [-np.inf, 0, 0, 0, 0, -np.inf, 0, 0]
     fit = lsq_linear(np.vstack([terms, pull]), np.r_[times, pull @ usual], (lowest, np.inf))
     return fit.x.round(2).tolist()
 

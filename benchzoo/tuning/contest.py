@@ -81,6 +81,9 @@ class Contest:
         """Take more races through the first repeat."""
         self.races.update({race.name: race for race in races})
         self.active.update(race.name for race in races)
+        # Recipe by recipe, or one's folds would push another's out of the workers' memory.
+        variants = [race for race in self.races.values() if race.steps]
+        _prioritise(sorted(variants, key=lambda race: (race.steps, -race.cost)))
         yield self._run(races, EVERY_MODEL, self.plan.repeat_ends[0])
 
     def _screen(self) -> Flow[None]:

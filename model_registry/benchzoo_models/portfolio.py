@@ -19,6 +19,8 @@ FILE = Path(__file__).with_suffix(".json")
 SMALL_TABLE = 500
 LINEAR_FROM = 20_000
 """Rows from which no fit is taken to grow more slowly than the table."""
+SQUARE_FROM = 200
+"""Beyond this many rows and columns both, solving a linear system outweighs reading the table."""
 
 
 def group_of(shape: Shape) -> str:
@@ -43,7 +45,9 @@ def cost_terms(shape: Shape) -> list[float]:
     """The logarithm of a fit's milliseconds is linear in these."""
     rows, columns = math.log(shape.rows / 1000), math.log(shape.columns / 10)
     classes = math.log(max(shape.classes, 2) - 1)
-    return [1, rows, max(rows, 0), columns, max(columns - 2, 0), bool(shape.classes), classes]
+    square = max(math.log(min(shape.rows, shape.columns) / SQUARE_FROM), 0)
+    sizes = rows, max(rows, 0), columns, max(columns - 2, 0)
+    return [1, *sizes, bool(shape.classes), classes, square]
 
 
 def _cost(weights: list[float], shape: Shape) -> float:
