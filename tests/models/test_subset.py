@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from sklearn.linear_model import OrthogonalMatchingPursuit
+from sklearn.linear_model import LinearRegression, OrthogonalMatchingPursuit
 from sklearn.preprocessing import scale
 
 from benchzoo_models.estimators.solvers.likelihoods import Logistic
 from benchzoo_models.estimators.subset import by_size
 from benchzoo_models.estimators.subset.logistic import LogisticSubset
+from benchzoo_models.estimators.subset.non_negative import NonNegativeRegressor
 from benchzoo_models.estimators.subset.stepwise import StepwiseAICClassifier, StepwiseAICRegressor
 from benchzoo_models.estimators.subset.sweep import Sweep
 from support import reference, table
@@ -116,3 +117,25 @@ def test_score_and_wald_tests_foresee_the_deviance(classes):
         fit.toggle(column)
         assert fit.loss - start == pytest.approx(forecast, rel=0.05, abs=0.05)
         fit.toggle(column)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_non_negative_slopes_are_scikit_learns(weighted):
+    X, y = sparse_table(200, 40)
+    weights = np.random.default_rng(1).uniform(0.1, 5, len(y)) if weighted else None
+    own = NonNegativeRegressor().fit(X, y, sample_weight=weights)
+    theirs = LinearRegression(positive=True).fit(X, y, sample_weight=weights)
+    assert own.coef_ == pytest.approx(theirs.coef_, rel=1e-8)
+    assert own.intercept_ == pytest.approx(theirs.intercept_, rel=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_non_negative_slopes_stay_small_with_an_indicator_for_every_level(seed):
+    rng = np.random.default_rng(seed)
+    levels = [rng.choice(10, 2500, p=rng.dirichlet(np.full(10, 0.5))) for _ in range(25)]
+    X = np.hstack([np.eye(10)[codes] for codes in levels])
+    y = X @ rng.normal(size=250) + rng.normal(size=2500)
+    fit = NonNegativeRegressor().fit(X, y)
+    assert 0 <= fit.coef_.min() <= fit.coef_.max() < 20
+    # Any level can be the lowest, so the signs constrain nothing.
+    assert fit.predict(X) == pytest.approx(LinearRegression().fit(X, y).predict(X), abs=1e-4)

@@ -119,6 +119,7 @@ from .subset.by_size import ForwardClassifier as ForwardClassifier
 from .subset.by_size import ForwardRegressor as ForwardRegressor
 from .subset.by_size import OMPClassifier as OMPClassifier
 from .subset.by_size import OMPRegressor as OMPRegressor
+from .subset.non_negative import NonNegativeRegressor as NonNegativeRegressor
 from .subset.stepwise import StepwiseAICClassifier as StepwiseAICClassifier
 from .subset.stepwise import StepwiseAICRegressor as StepwiseAICRegressor
 from .survival.additive_cox import CoxGAM as CoxGAM

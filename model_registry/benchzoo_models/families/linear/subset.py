@@ -87,7 +87,7 @@ MODELS = [
         "nnls",
         family="linear",
         label="Non-negative least squares",
-        regressor=Lazy("sklearn.linear_model:LinearRegression", positive=True),
+        regressor=Lazy(".subset.non_negative:NonNegativeRegressor"),
         reference="Lawson and Hanson (1974). Solving Least Squares Problems. Prentice-Hall.",
     ),
 ]
