@@ -34,7 +34,7 @@ class NonNegativeRegressor(Weighted, Regressor):
         shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
         table = np.vstack([columns, y - level]) * np.sqrt(shares)
         # The triangle has the table's solution, and no more rows than columns.
-        triangle = np.linalg.qr(table.T, mode="r")
+        triangle = np.asarray(np.linalg.qr(table.T, mode="r"))
         self.coef_ = _slopes(triangle[:, :-1], triangle[:, -1]) / scale
         self.intercept_ = level - self.coef_ @ centre
 
